@@ -1,0 +1,178 @@
+package terrain
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+	"sync"
+
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/terrella-viewer/terrella/internal/binread"
+	"github.com/terrella-viewer/terrella/terrain/healpix"
+)
+
+const (
+	maxResidualBytes = MaxTileRes * MaxTileRes * binary.MaxVarintLen64
+	// MaxTileBytes bounds an encoded tile.
+	MaxTileBytes = maxResidualBytes + 1024
+	// MaxHeight bounds heights, above and below the sphere.
+	MaxHeight = 1e8
+)
+
+func tileEnvelope() Envelope { return Envelope{Magic: "TRT", Version: 1, MaxSize: MaxTileBytes} }
+
+// The options are constant and valid, so neither constructor can fail.
+var (
+	compressor = sync.OnceValue(func() *zstd.Encoder {
+		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderCRC(false), zstd.WithSingleSegment(true),
+			zstd.WithAllLitEntropyCompression(true), zstd.WithWindowSize(1<<16))
+		return encoder
+	})
+	decompressor = sync.OnceValue(func() *zstd.Decoder {
+		decoder, _ := zstd.NewReader(nil, zstd.WithDecoderMaxMemory(maxResidualBytes), zstd.WithDecoderConcurrency(0))
+		return decoder
+	})
+)
+
+// EncodeTile returns the stored form of a tile, which docs/formats.md describes. Heights are rounded to Step;
+// call Quantize first, so that Min and Max hold the rounded values.
+func EncodeTile(t *Tile) ([]byte, error) {
+	if err := t.checkHeader(); err != nil {
+		return nil, fmt.Errorf("tile %v: %w", t.Key, err)
+	}
+	if len(t.Heights) != t.Res*t.Res {
+		return nil, fmt.Errorf("tile %v: %d heights, expected %d", t.Key, len(t.Heights), t.Res*t.Res)
+	}
+	counts := make([]int64, len(t.Heights))
+	residuals := make([]byte, 0, 2*len(counts))
+	for i, height := range t.Heights {
+		counts[i] = countFromHeight(height, t.Step)
+		if math.IsNaN(float64(height)) || !t.holds(heightFromCount(counts[i], t.Step)) {
+			return nil, fmt.Errorf("tile %v: height %g is outside its range, %g to %g", t.Key, height, t.Min, t.Max)
+		}
+		residuals = binary.AppendVarint(residuals, counts[i]-predict(counts, i%t.Res, i, t.Res))
+	}
+	data := binary.AppendUvarint(tileEnvelope().Begin(), uint64(t.Key))
+	data = append(data, byte(t.Res-1), t.Children)
+	for _, field := range [...]float32{t.Step, t.Min, t.Max, t.Error} {
+		data = binary.LittleEndian.AppendUint32(data, math.Float32bits(field))
+	}
+	return tileEnvelope().Seal(compressor().EncodeAll(residuals, data)), nil
+}
+
+// DecodeTile reads what EncodeTile wrote for key. Damage, or a tile of another key, gives ErrCorrupt.
+func DecodeTile(key healpix.Key, data []byte) (*Tile, error) {
+	tile, compressed, err := decodeHeader(data)
+	if err == nil && tile.Key != key {
+		err = fmt.Errorf("%w: it holds tile %v", ErrCorrupt, tile.Key)
+	}
+	if err == nil {
+		err = tile.decodeHeights(compressed)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("tile %v: %w", key, err)
+	}
+	return tile, nil
+}
+
+// DecodeTileHeader checks an encoded tile and reads all of it but Heights.
+func DecodeTileHeader(data []byte) (*Tile, error) {
+	tile, _, err := decodeHeader(data)
+	return tile, err
+}
+
+func decodeHeader(data []byte) (tile *Tile, compressed []byte, err error) {
+	body, err := tileEnvelope().Open(data)
+	if err != nil {
+		return nil, nil, err
+	}
+	r := binread.New(body)
+	tile = &Tile{Key: healpix.Key(r.Uvarint()), Res: int(r.Byte()) + 1, Children: r.Byte()}
+	tile.Step, tile.Min, tile.Max, tile.Error = r.Float32(), r.Float32(), r.Float32(), r.Float32()
+	if r.Failed() {
+		return nil, nil, fmt.Errorf("%w: the header is cut short", ErrCorrupt)
+	}
+	if err := tile.checkHeader(); err != nil {
+		return nil, nil, fmt.Errorf("%w: %w", ErrCorrupt, err)
+	}
+	return tile, r.Rest(), nil
+}
+
+func (t *Tile) decodeHeights(compressed []byte) error {
+	var usual [2 * TileRes * TileRes]byte
+	residuals, err := decompressor().DecodeAll(compressed, usual[:0])
+	if err != nil {
+		return fmt.Errorf("%w: %w", ErrCorrupt, err)
+	}
+	// Only the last two rows are needed to predict.
+	var rows [2 * MaxTileRes]int64
+	t.Heights = make([]float32, t.Res*t.Res)
+	for row := range t.Res {
+		start := min(row, 1) * t.Res
+		for col := range t.Res {
+			residual, n := binary.Varint(residuals)
+			if n <= 0 {
+				return fmt.Errorf("%w: the heights end in row %d of %d", ErrCorrupt, row, t.Res)
+			}
+			residuals = residuals[n:]
+			count := residual + predict(rows[:], col, start+col, t.Res)
+			rows[start+col] = count
+			height := heightFromCount(count, t.Step)
+			if !t.holds(height) {
+				return fmt.Errorf("%w: height %g is outside its range, %g to %g", ErrCorrupt, height, t.Min, t.Max)
+			}
+			t.Heights[row*t.Res+col] = height
+		}
+		copy(rows[:t.Res], rows[start:])
+	}
+	if len(residuals) > 0 {
+		return fmt.Errorf("%w: %d bytes follow the heights", ErrCorrupt, len(residuals))
+	}
+	return nil
+}
+
+// checkHeader is phrased so that NaN fails.
+func (t *Tile) checkHeader() error {
+	switch {
+	case !t.Key.Valid() || t.Key.Level() > MaxLevel:
+		return fmt.Errorf("key %d is not a cell of levels 0 to %d", t.Key, MaxLevel)
+	case t.Res < 2 || t.Res > MaxTileRes:
+		return fmt.Errorf("%d samples a side, expected 2 to %d", t.Res, MaxTileRes)
+	case t.Children > 15:
+		return fmt.Errorf("children %b, expected four bits", t.Children)
+	case t.Min >= -MaxHeight && t.Min <= t.Max && t.Max <= MaxHeight &&
+		t.Error >= 0 && t.Error <= 2*MaxHeight && t.Step >= 0 && t.Step <= MaxHeight:
+		return nil
+	}
+	return fmt.Errorf("range %g to %g, error %g and step %g are not lengths within %g m", t.Min, t.Max, t.Error, t.Step, MaxHeight)
+}
+
+func (t *Tile) holds(height float32) bool { return height >= t.Min && height <= t.Max }
+
+// predict continues the plane through the three entries before counts[i], which is in column col.
+func predict(counts []int64, col, i, res int) int64 {
+	switch {
+	case i == 0:
+		return 0
+	case i < res:
+		return counts[i-1]
+	case col == 0:
+		return counts[i-res]
+	}
+	return counts[i-1] + counts[i-res] - counts[i-res-1]
+}
+
+func countFromHeight(height, step float32) int64 {
+	if step == 0 {
+		return int64(math.Float32bits(height))
+	}
+	return int64(math.Round(float64(height) / float64(step)))
+}
+
+func heightFromCount(count int64, step float32) float32 {
+	if step == 0 {
+		return math.Float32frombits(uint32(count))
+	}
+	return float32(float64(count) * float64(step))
+}

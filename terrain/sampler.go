@@ -1,0 +1,115 @@
+package terrain
+
+import (
+	"math"
+
+	"github.com/terrella-viewer/terrella/internal/portable"
+	"github.com/terrella-viewer/terrella/terrain/healpix"
+)
+
+// Lookup says what is known of a tile, and returns the tile when it is Present.
+type Lookup func(key healpix.Key) (*Tile, Residency)
+
+// Sampler turns tiles into continuous ground. Meshes, picking and the command line all read heights through it.
+//
+// The height at a level is bilinear between four sample centres, across tile and face edges. A sample in an absent
+// tile stands for the height one level up at the query point, so the ground has no step where fine data ends.
+//
+// A Sampler remembers recent tiles: call Reset when the answers of its Lookup change. It is not safe for
+// concurrent use.
+type Sampler struct {
+	res    int
+	lookup Lookup
+	// recent holds a 2 x 2 block of tiles for each level, by the parity of their column and row.
+	recent [MaxLevel + 1][4]recentTile
+}
+
+type recentTile struct {
+	// left and bottom are the face-wide indexes of the tile's first sample.
+	face, left, bottom int
+	heights            []float32
+	residency          Residency
+}
+
+// NewSampler returns a Sampler of tiles with res samples a side.
+func NewSampler(res int, lookup Lookup) *Sampler { return &Sampler{res: res, lookup: lookup} }
+
+// Reset forgets all tiles.
+func (s *Sampler) Reset() { clear(s.recent[:]) }
+
+// Height returns the height at p using levels up to level. It reports false when a tile that it needs is Unknown.
+func (s *Sampler) Height(p healpix.Point, level int) (height float64, ok bool) {
+	if level < 0 { // no planet lacks level 0
+		return 0, false
+	}
+	size := float64(s.res << level)
+	x, y := portable.MulAdd(p.X, size, -0.5), portable.MulAdd(p.Y, size, -0.5)
+	floorX, floorY := math.Floor(x), math.Floor(y)
+	col, row, right, up := int(floorX), int(floorY), x-floorX, y-floorY
+
+	for i := range s.recent[level] {
+		tile := &s.recent[level][i]
+		c, r := col-tile.left, row-tile.bottom
+		if uint(c) >= uint(s.res-1) || uint(r) >= uint(s.res-1) || tile.face != p.Face {
+			continue
+		}
+		switch tile.residency {
+		case Present:
+			h := tile.heights[r*s.res+c:]
+			return bilinear(float64(h[0]), float64(h[1]), float64(h[s.res]), float64(h[s.res+1]), right, up), true
+		case Absent:
+			return s.Height(p, level-1)
+		case Unknown:
+		}
+	}
+	return s.heightAcrossTiles(p, level, col, row, right, up)
+}
+
+func (s *Sampler) heightAcrossTiles(p healpix.Point, level, col, row int, right, up float64) (float64, bool) {
+	var corners [4]float64
+	var coarser float64
+	haveCoarser, beyondCorner := false, -1
+	for i := range corners {
+		face, x, y, exists := healpix.Unfold(p.Face, col+i&1, row+i>>1, s.res<<level)
+		if !exists {
+			beyondCorner = i
+			continue
+		}
+		switch tile := s.tileAt(level, face, x, y); tile.residency {
+		case Present:
+			corners[i] = float64(tile.heights[(y-tile.bottom)*s.res+x-tile.left])
+		case Absent:
+			if !haveCoarser {
+				if coarser, haveCoarser = s.Height(p, level-1); !haveCoarser {
+					return 0, false
+				}
+			}
+			corners[i] = coarser
+		case Unknown:
+			return 0, false
+		}
+	}
+	if beyondCorner >= 0 {
+		// Three faces meet here. Each uses the same stand-in for the fourth sample, so they agree along their edges.
+		corners[beyondCorner] = (corners[0] + corners[1] + corners[2] + corners[3]) / 3
+	}
+	return bilinear(corners[0], corners[1], corners[2], corners[3], right, up), true
+}
+
+// tileAt returns the tile that holds the sample with face-wide indexes x and y.
+func (s *Sampler) tileAt(level, face, x, y int) *recentTile {
+	col, row := x/s.res, y/s.res
+	recent := &s.recent[level][col&1|row&1<<1]
+	if recent.residency == Unknown || recent.face != face || recent.left != col*s.res || recent.bottom != row*s.res {
+		tile, residency := s.lookup(healpix.KeyFromXY(level, face, col, row))
+		*recent = recentTile{face: face, left: col * s.res, bottom: row * s.res, residency: residency}
+		if residency == Present {
+			recent.heights = tile.Heights
+		}
+	}
+	return recent
+}
+
+func bilinear(a, b, c, d, right, up float64) float64 {
+	return portable.Lerp(portable.Lerp(a, b, right), portable.Lerp(c, d, right), up)
+}
