@@ -1,0 +1,213 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/terrella-viewer/terrella/terrain"
+	"github.com/terrella-viewer/terrella/terrain/healpix"
+	"github.com/terrella-viewer/terrella/terrain/store/internal/files"
+	"github.com/terrella-viewer/terrella/terrain/store/internal/layout"
+)
+
+// Commit stores the draft as a version, which no channel cites yet. It writes the shards that changed and shares the
+// rest with the base. It sets the manifest's MaxLevel, and its MinHeight and MaxHeight from the ranges of the 12
+// faces. It refuses a pyramid whose Children bits and tiles disagree. The same content gives the same version.
+func (d *Draft) Commit(ctx context.Context, manifest terrain.Manifest) (terrain.Version, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.spool == nil {
+		return "", errDraftDone
+	}
+	version, err := d.commit(ctx, manifest)
+	if err != nil {
+		return "", fmt.Errorf("storing planet %s: %w", d.planet, err)
+	}
+	_ = d.spool.close() // all of it has been read back and checked
+	d.spool, d.committed = nil, version
+	return version, nil
+}
+
+func (d *Draft) commit(ctx context.Context, manifest terrain.Manifest) (terrain.Version, error) {
+	manifest.Name = cmp.Or(manifest.Name, d.planet)
+	manifest.MaxLevel, manifest.MinHeight, manifest.MaxHeight = 0, 0, 0
+	if err := d.checkManifest(manifest); err != nil {
+		return "", err
+	}
+	if err := d.spool.writer.Flush(); err != nil {
+		return "", err
+	}
+	if err := d.holdObjects(ctx); err != nil {
+		return "", err
+	}
+	if colorMap, ok := d.colorMaps[manifest.Look.ColorMap]; ok {
+		if _, err := d.store.putObject(ctx, colorMap); err != nil {
+			return "", err
+		}
+	}
+	root, changed, err := d.writeShards(ctx)
+	if err != nil {
+		return "", err
+	}
+	next := &planet{store: d.store, manifest: layout.Manifest{Planet: manifest, Shards: root}}
+	if err := next.writeFloor(ctx); err != nil {
+		return "", err
+	}
+	data, err := layout.EncodeDocument(next.manifest)
+	if err != nil {
+		return "", err
+	}
+	if problems := newChecker(false).checkShards(ctx, next, changed); len(problems) > 0 {
+		return "", problems[0]
+	}
+	// The manifest goes last: a version that exists is complete.
+	version := terrain.Version(terrain.Hash(data))
+	return version, d.store.files.Put(ctx, manifestPath(d.planet, version), files.Bytes(data))
+}
+
+func (d *Draft) checkManifest(manifest terrain.Manifest) error {
+	if manifest.Name != d.planet {
+		return fmt.Errorf("the manifest is that of planet %s", manifest.Name)
+	}
+	if baseRes := d.base.Manifest().TileRes; d.base.version != "" && manifest.TileRes != baseRes {
+		return fmt.Errorf("tiles have %d samples a side, but those of the base have %d", manifest.TileRes, baseRes)
+	}
+	return manifest.Validate()
+}
+
+// writeShards returns the new tree and the shards that differ from the base.
+func (d *Draft) writeShards(ctx context.Context) (root layout.Ref, changed []layout.ShardID, err error) {
+	shards, basePages := map[layout.ShardID]layout.Ref{}, map[layout.Hash]bool{}
+	err = d.store.pages.walk(ctx, d.base.manifest.Shards, func(ref layout.Ref) bool {
+		if ref.IsShard() {
+			shards[ref.First] = ref
+		} else {
+			basePages[ref.Hash] = true
+		}
+		return true
+	})
+	if err != nil {
+		return root, nil, err
+	}
+	touched := slices.Sorted(maps.Keys(d.spool.newest))
+	written := make([]layout.Ref, len(touched))
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.SetLimit(2 * runtime.GOMAXPROCS(0)) // half of them wait for the disk
+	for i, id := range touched {
+		group.Go(func() (err error) {
+			written[i], err = d.writeShard(groupCtx, id, shards[id])
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return root, nil, err
+	}
+	for i, id := range touched {
+		if written[i] != shards[id] {
+			changed = append(changed, id)
+		}
+		if shards[id] = written[i]; written[i].IsZero() {
+			delete(shards, id)
+		}
+	}
+	if len(shards) == 0 {
+		return root, nil, fmt.Errorf("it has no tiles, and needs at least the %d of level 0", healpix.Faces)
+	}
+	sorted := slices.SortedFunc(maps.Values(shards), func(a, b layout.Ref) int { return cmp.Compare(a.First, b.First) })
+	root, err = layout.BuildTree(sorted, func(hash layout.Hash, page []byte) error {
+		if basePages[hash] {
+			return nil
+		}
+		return d.store.files.Put(ctx, objectPath(hash), files.Bytes(page))
+	})
+	return root, changed, err
+}
+
+// writeShard lays the spooled tiles over those of base, holding one index page of tiles in memory at a time.
+func (d *Draft) writeShard(ctx context.Context, id layout.ShardID, base layout.Ref) (layout.Ref, error) {
+	pages, tiles := d.store.pages, new([terrain.ShardTiles]layout.Extent)
+	head, err := pages.head(ctx, base)
+	if err = cmp.Or(err, ctx.Err()); err != nil {
+		return layout.Ref{}, err
+	}
+	for page := range layout.Pages {
+		index, err := pages.index(ctx, base, head, page)
+		if err != nil {
+			return layout.Ref{}, err
+		}
+		copy(tiles[page*layout.PageSlots:], index[:])
+	}
+	spooled, err := d.spool.overlay(id, tiles)
+	if err != nil {
+		return layout.Ref{}, err
+	}
+	ref, front := layout.EncodeShard(id, tiles)
+	if ref.IsZero() || ref == base {
+		return ref, nil
+	}
+	return ref, d.store.files.Put(ctx, objectPath(ref.Hash), func(w io.Writer) error {
+		_, err := w.Write(front)
+		var kept [][]byte
+		var buffer []byte
+		for slot := 0; err == nil && slot < len(tiles); slot++ {
+			if slot%layout.PageSlots == 0 {
+				if kept, err = pages.pageTiles(ctx, base, head, slot/layout.PageSlots); err != nil {
+					break
+				}
+			}
+			tile := kept[slot%layout.PageSlots]
+			if at := tiles[slot]; spooled.Has(slot) {
+				buffer = slices.Grow(buffer[:0], int(at.Length))
+				tile = buffer[:at.Length]
+				_, err = d.spool.file.ReadAt(tile, at.Offset)
+			}
+			if err == nil {
+				_, err = w.Write(tile)
+			}
+		}
+		return err
+	})
+}
+
+// writeFloor stores the floor, and fills in what the manifest says of the tiles.
+func (p *planet) writeFloor(ctx context.Context) error {
+	if _, ok := p.colorMap(); ok {
+		if _, err := p.ColorMap(ctx); err != nil {
+			return err
+		}
+	}
+	floor, err := p.deriveFloor(ctx, &p.manifest.Planet)
+	if err == nil {
+		p.manifest.Floor, err = p.store.putObject(ctx, floor)
+	}
+	return err
+}
+
+// deriveFloor returns the floor that the shards imply, and sets the fields of manifest that they imply.
+func (p *planet) deriveFloor(ctx context.Context, manifest *terrain.Manifest) ([]byte, error) {
+	floor, err := terrain.EncodeFloor(func(key healpix.Key) ([]byte, error) { return p.Tile(ctx, key) })
+	if errors.Is(err, terrain.ErrAbsent) {
+		return nil, fmt.Errorf("%w: one of the %d tiles of level 0 is missing", terrain.ErrCorrupt, healpix.Faces)
+	}
+	if err != nil {
+		return nil, err
+	}
+	tiles, err := terrain.DecodeFloor(floor)
+	if err != nil {
+		return nil, err
+	}
+	low, high := tiles[0].Min, tiles[0].Max
+	for _, face := range tiles[:healpix.Faces] {
+		low, high = min(low, face.Min), max(high, face.Max)
+	}
+	manifest.MaxLevel, manifest.MinHeight, manifest.MaxHeight = p.manifest.Shards.Last.Shard().Level, float64(low), float64(high)
+	return floor, nil
+}

@@ -1,0 +1,146 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"image"
+	_ "image/jpeg" // the formats of a colour map
+	_ "image/png"
+	"sync"
+
+	"github.com/terrella-viewer/terrella/terrain"
+	"github.com/terrella-viewer/terrella/terrain/healpix"
+	"github.com/terrella-viewer/terrella/terrain/store/internal/layout"
+)
+
+// ErrConflict says that the channel left a draft's base before the draft was published. Redo the edit on the
+// channel's new version.
+var ErrConflict = errors.New("another publisher changed the planet first")
+
+// Draft gathers the tiles of a new version: Put them, Commit, Publish, and always Close.
+// Its methods are safe for concurrent use.
+type Draft struct {
+	store  *Store
+	planet string
+	base   *planet // with no version and no shards for a whole new pyramid
+
+	mu        sync.Mutex
+	spool     *spool // nil once committed or closed
+	colorMaps map[string][]byte
+	committed terrain.Version
+	// unlock is set while the draft holds off collection: from when it first relies on an object, until Close.
+	unlock func()
+}
+
+// NewDraft starts a version of a planet that has the tiles of base, or none if base is empty.
+func (s *Store) NewDraft(ctx context.Context, planetName string, base terrain.Version) (*Draft, error) {
+	if err := terrain.CheckName("planet", planetName); err != nil {
+		return nil, err
+	}
+	file, err := s.files.Scratch()
+	if err != nil {
+		return nil, fmt.Errorf("starting a version of planet %s: %w", planetName, err)
+	}
+	d := &Draft{store: s, planet: planetName, base: &planet{store: s}, spool: newSpool(file), colorMaps: map[string][]byte{}}
+	if base != "" {
+		if err = d.holdObjects(ctx); err == nil {
+			d.base, err = s.planet(ctx, planetName, base)
+		}
+	}
+	if err != nil {
+		_ = d.Close()
+		return nil, err
+	}
+	return d, nil
+}
+
+func (d *Draft) holdObjects(ctx context.Context) (err error) {
+	if d.unlock == nil {
+		d.unlock, err = d.store.files.Lock(ctx, false, nil)
+	}
+	return err
+}
+
+var errDraftDone = errors.New("the draft is already committed or closed")
+
+// Put sets a tile to what terrain.EncodeTile returned, or makes it absent if encoded is nil. Tiles may come in any
+// order, and the last Put of a key counts. Removing a tile does not remove those below it: put nil for each.
+func (d *Draft) Put(key healpix.Key, encoded []byte) error {
+	if !key.Valid() || key.Level() > terrain.MaxLevel {
+		return fmt.Errorf("key %d is not a cell of levels 0 to %d", key, terrain.MaxLevel)
+	}
+	var hash layout.Hash
+	if encoded != nil {
+		if _, err := decodeHeader(key, encoded); err != nil {
+			return err
+		}
+		hash = layout.Sum(encoded)
+	}
+	shard, slot := terrain.ShardOf(key)
+	id := layout.IDFromShard(shard)
+
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.spool == nil {
+		return errDraftDone
+	}
+	if encoded == nil && d.base.version == "" && d.spool.newest[id] == 0 {
+		return nil
+	}
+	if err := d.spool.add(id, slot, hash, encoded); err != nil {
+		return fmt.Errorf("keeping tile %v: %w", key, err)
+	}
+	return nil
+}
+
+// PutColorMap takes the bytes of a PNG or JPEG file, and returns the hash for the manifest's Look.ColorMap.
+func (d *Draft) PutColorMap(encoded []byte) (string, error) {
+	if len(encoded) > maxColorMapBytes {
+		return "", fmt.Errorf("the colour map takes %d bytes, over the limit of %d: scale it down", len(encoded), maxColorMapBytes)
+	}
+	if _, format, err := image.DecodeConfig(bytes.NewReader(encoded)); err != nil || format != "png" && format != "jpeg" {
+		return "", errors.New("the colour map is not a PNG or JPEG image: convert it to one")
+	}
+	hash := terrain.Hash(encoded)
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.spool == nil {
+		return "", errDraftDone
+	}
+	d.colorMaps[hash] = bytes.Clone(encoded)
+	return hash, nil
+}
+
+// Publish puts the committed version on terrain.DefaultChannel and in the planet's latest.json, and returns the
+// version that the channel had, if any. For a draft with a base it returns ErrConflict unless that was the base.
+func (d *Draft) Publish(ctx context.Context) (previous terrain.Version, err error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.committed == "" {
+		return "", errors.New("only a draft that is committed and not yet closed can be published")
+	}
+	_, err = d.store.moveChannel(ctx, terrain.DefaultChannel, actionPublish, func(state layout.Channel) (map[string]terrain.Version, error) {
+		previous = state.Planets[d.planet]
+		if base := d.base.version; base != "" && previous != base {
+			return nil, fmt.Errorf("planet %s is no longer at version %s: %w", d.planet, base, ErrConflict)
+		}
+		return map[string]terrain.Version{d.planet: d.committed}, nil
+	})
+	return previous, err
+}
+
+// Close frees the draft's scratch space. A version that was not published can be collected from then on.
+func (d *Draft) Close() (err error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.spool != nil {
+		err = d.spool.close()
+	}
+	if d.unlock != nil {
+		d.unlock()
+	}
+	d.spool, d.unlock, d.committed = nil, nil, ""
+	return err
+}

@@ -1,0 +1,128 @@
+package layout
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/terrella-viewer/terrella/terrain"
+)
+
+// Identity marks a directory as a store.
+type Identity struct {
+	ID string `json:"id"`
+}
+
+// Format implements Document.
+func (Identity) Format() string { return "terrella-store" }
+
+// Validate implements Document.
+func (i Identity) Validate() error { return checkHash(i.ID) }
+
+// Manifest is the file whose hash is a version.
+type Manifest struct {
+	Planet terrain.Manifest `json:"planet"`
+	Floor  Hash             `json:"floor"`
+	Shards Ref              `json:"shards"`
+}
+
+// Format implements Document.
+func (Manifest) Format() string { return "terrella-manifest" }
+
+// Validate implements Document.
+func (m Manifest) Validate() error {
+	if colorMap := m.Planet.Look.ColorMap; colorMap != "" && !terrain.IsHash(colorMap) {
+		return fmt.Errorf("planet %s: the colour map %q is not a hash", m.Planet.Name, colorMap)
+	}
+	return errors.Join(m.Planet.Validate(), m.Shards.validate())
+}
+
+// Latest points at a planet's newest version, for readers of a store that has no channels.
+type Latest struct {
+	Version terrain.Version `json:"version"`
+}
+
+// Format implements Document.
+func (Latest) Format() string { return "terrella-latest" }
+
+// Validate implements Document.
+func (l Latest) Validate() error { return checkHash(string(l.Version)) }
+
+// Channel holds a channel's state and its recent history, so that both change in one step.
+type Channel struct {
+	Planets map[string]terrain.Version `json:"planets"`
+	History History                    `json:"history"`
+}
+
+// Format implements Document.
+func (Channel) Format() string { return "terrella-channel" }
+
+// Validate implements Document.
+func (c Channel) Validate() error { return errors.Join(checkPlanets(c.Planets), c.History.Validate()) }
+
+// History is a run of events, oldest first. Older names the object with the run before it.
+type History struct {
+	Events []Event `json:"events"`
+	Older  Hash    `json:"older,omitzero"`
+}
+
+// Event is one change of a channel.
+type Event struct {
+	Time   time.Time `json:"time"`
+	Action string    `json:"action"`
+	Moves  []Move    `json:"moves"`
+}
+
+// Move is what an Event did to one planet. An empty version means that the channel lacks the planet.
+type Move struct {
+	Planet string          `json:"planet"`
+	From   terrain.Version `json:"from,omitempty"`
+	To     terrain.Version `json:"to,omitempty"`
+}
+
+// Format implements Document.
+func (History) Format() string { return "terrella-history" }
+
+// Validate implements Document.
+func (h History) Validate() error {
+	for _, event := range h.Events {
+		for _, move := range event.Moves {
+			if err := terrain.CheckName("planet", move.Planet); err != nil {
+				return err
+			}
+			for _, version := range [...]terrain.Version{move.From, move.To} {
+				if version != "" && !terrain.IsHash(string(version)) {
+					return fmt.Errorf("%q is not a version", version)
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// Pin holds versions back from collection.
+type Pin struct {
+	Planets map[string]terrain.Version `json:"planets"`
+	Time    time.Time                  `json:"time"`
+	Note    string                     `json:"note,omitempty"`
+}
+
+// Format implements Document.
+func (Pin) Format() string { return "terrella-pin" }
+
+// Validate implements Document.
+func (p Pin) Validate() error { return checkPlanets(p.Planets) }
+
+func checkPlanets(planets map[string]terrain.Version) error {
+	if planets == nil {
+		return errors.New("the list of planets is missing")
+	}
+	for name, version := range planets {
+		if err := errors.Join(terrain.CheckName("planet", name), checkHash(string(version))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func checkHash(text string) error { return new(Hash).UnmarshalText([]byte(text)) }

@@ -1,0 +1,171 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/terrella-viewer/terrella/terrain"
+	"github.com/terrella-viewer/terrella/terrain/store/internal/files"
+	"github.com/terrella-viewer/terrella/terrain/store/internal/layout"
+)
+
+// pages reads immutable objects, and caches what locates a tile. Keys are hashes, so versions share entries.
+type pages struct {
+	files   files.Backend
+	trees   *lru.Cache[layout.Ref, []layout.Ref]
+	heads   *lru.Cache[layout.Ref, *layout.Head]
+	indexes *lru.Cache[indexKey, *layout.Index]
+}
+
+type indexKey struct {
+	shard layout.Hash
+	page  int
+}
+
+func newPages(backend files.Backend) *pages {
+	p := &pages{files: backend}
+	// About 30 MiB when full. The sizes are positive, so these cannot fail.
+	p.trees, _ = lru.New[layout.Ref, []layout.Ref](1024)
+	p.heads, _ = lru.New[layout.Ref, *layout.Head](2048)
+	p.indexes, _ = lru.New[indexKey, *layout.Index](4096)
+	return p
+}
+
+// errMissing is kept apart from fs.ErrNotExist, so that a lost object is never taken for an optional file.
+var errMissing = fmt.Errorf("%w: the file is missing", terrain.ErrCorrupt)
+
+// readObject reads a range of an object and decodes it. Errors name the file.
+func readObject[T any](ctx context.Context, p *pages, hash layout.Hash, offset, length int64, decode func([]byte) (T, error)) (value T, err error) {
+	name := objectPath(hash)
+	data, err := p.files.Read(ctx, name, offset, length)
+	if err == nil {
+		value, err = decode(data)
+	} else if errors.Is(err, fs.ErrNotExist) {
+		err = errMissing
+	}
+	if err != nil {
+		err = fmt.Errorf("%s: %w", name, err)
+	}
+	return value, err
+}
+
+// checked returns the bytes at an extent of an object, if they have the extent's hash.
+func (p *pages) checked(ctx context.Context, object layout.Hash, at layout.Extent) ([]byte, error) {
+	return readObject(ctx, p, object, at.Offset, at.Length, func(data []byte) ([]byte, error) {
+		if err := at.Hash.Check(data); err != nil {
+			return nil, err
+		}
+		return data, nil
+	})
+}
+
+func (p *pages) whole(ctx context.Context, object layout.Hash, limit int64) ([]byte, error) {
+	return p.checked(ctx, object, layout.Extent{Length: limit, Hash: object})
+}
+
+func cached[K comparable, V any](cache *lru.Cache[K, V], key K, load func() (V, error)) (V, error) {
+	if value, ok := cache.Get(key); ok {
+		return value, nil
+	}
+	value, err := load()
+	if err == nil {
+		cache.Add(key, value)
+	}
+	return value, err
+}
+
+func (p *pages) tree(ctx context.Context, page layout.Ref) ([]layout.Ref, error) {
+	return cached(p.trees, page, func() ([]layout.Ref, error) {
+		return readObject(ctx, p, page.Hash, 0, int64(page.Length)+1, func(data []byte) ([]layout.Ref, error) {
+			return layout.DecodeTreePage(page, data)
+		})
+	})
+}
+
+// head returns an empty head for the zero Ref.
+func (p *pages) head(ctx context.Context, shard layout.Ref) (*layout.Head, error) {
+	return cached(p.heads, shard, func() (*layout.Head, error) {
+		if shard.IsZero() {
+			return new(layout.Head), nil
+		}
+		return readObject(ctx, p, shard.Hash, 0, int64(shard.Length), func(data []byte) (*layout.Head, error) {
+			return layout.DecodeHead(shard, data)
+		})
+	})
+}
+
+// index returns an empty index for a page with no tiles.
+func (p *pages) index(ctx context.Context, shard layout.Ref, head *layout.Head, page int) (*layout.Index, error) {
+	at := head.Index[page]
+	if at.Length == 0 {
+		return new(layout.Index), nil
+	}
+	return cached(p.indexes, indexKey{shard.Hash, page}, func() (*layout.Index, error) {
+		return readObject(ctx, p, shard.Hash, at.Offset, at.Length, func(data []byte) (*layout.Index, error) {
+			return head.DecodeIndex(page, data)
+		})
+	})
+}
+
+// find returns a shard below root and its head, or the zero Ref and an empty head.
+func (p *pages) find(ctx context.Context, root layout.Ref, id layout.ShardID) (layout.Ref, *layout.Head, error) {
+	ref := root
+	for !ref.IsShard() && ref.First <= id && id <= ref.Last {
+		refs, err := p.tree(ctx, ref)
+		if err != nil {
+			return layout.Ref{}, nil, err
+		}
+		i, _ := slices.BinarySearchFunc(refs, id, func(r layout.Ref, id layout.ShardID) int { return cmp.Compare(r.Last, id) })
+		ref = refs[i]
+	}
+	if ref.First != id {
+		ref = layout.Ref{}
+	}
+	head, err := p.head(ctx, ref)
+	return ref, head, err
+}
+
+// walk visits root and the pages and shards below it, in order. It skips what lies below a page if visit returns false.
+func (p *pages) walk(ctx context.Context, root layout.Ref, visit func(layout.Ref) bool) error {
+	if root.IsZero() || !visit(root) || root.IsShard() {
+		return nil
+	}
+	refs, err := p.tree(ctx, root)
+	for i := 0; err == nil && i < len(refs); i++ {
+		err = p.walk(ctx, refs[i], visit)
+	}
+	return err
+}
+
+// pageTiles returns the checked tiles of one index page by slot, in one read.
+func (p *pages) pageTiles(ctx context.Context, shard layout.Ref, head *layout.Head, page int) ([][]byte, error) {
+	tiles, run := make([][]byte, layout.PageSlots), head.Tiles[page]
+	if head.Index[page].Length == 0 {
+		return tiles, nil
+	}
+	index, err := p.index(ctx, shard, head, page)
+	if err != nil {
+		return nil, err
+	}
+	return readObject(ctx, p, shard.Hash, run.Offset, run.Length, func(data []byte) ([][]byte, error) {
+		if int64(len(data)) < run.Length {
+			return nil, fmt.Errorf("%w: cut short, expected %d bytes", terrain.ErrCorrupt, shard.Bytes)
+		}
+		for i, at := range index {
+			if at.Length == 0 {
+				continue
+			}
+			tiles[i] = data[at.Offset:][:at.Length]
+			if err := at.Hash.Check(tiles[i]); err != nil {
+				return nil, fmt.Errorf("tile %v: %w", shard.First.Shard().Key(page*layout.PageSlots+i), err)
+			}
+		}
+		return tiles, nil
+	})
+}
