@@ -32,6 +32,15 @@ func EncodeFloor(read func(healpix.Key) ([]byte, error)) ([]byte, error) {
 	return floorEnvelope().Seal(data), nil
 }
 
+// SplitFloor returns the encoded tiles of a floor that DecodeFloor accepts, in the same order.
+func SplitFloor(data []byte) (tiles [][]byte) {
+	body, _ := floorEnvelope().Open(data)
+	for r := binread.New(body); r.Len() > 0; {
+		tiles = append(tiles, r.Block())
+	}
+	return tiles
+}
+
 // DecodeFloor returns the tiles of a floor, coarsest first.
 func DecodeFloor(data []byte) ([]*Tile, error) {
 	body, err := floorEnvelope().Open(data)

@@ -2,6 +2,7 @@ package terrain
 
 import (
 	"math"
+	"slices"
 
 	"github.com/terrella-viewer/terrella/internal/portable"
 	"github.com/terrella-viewer/terrella/terrain/healpix"
@@ -112,4 +113,20 @@ func (s *Sampler) tileAt(level, face, x, y int) *recentTile {
 
 func bilinear(a, b, c, d, right, up float64) float64 {
 	return portable.Lerp(portable.Lerp(a, b, right), portable.Lerp(c, d, right), up)
+}
+
+// AppendFootprint appends the key of every tile that Height may read for p and level, coarsest first.
+func AppendFootprint(keys []healpix.Key, p healpix.Point, level, res int) []healpix.Key {
+	for l := 0; l <= level; l++ {
+		size, start := res<<l, len(keys)
+		col, row := int(math.Floor(portable.MulAdd(p.X, float64(size), -0.5))), int(math.Floor(portable.MulAdd(p.Y, float64(size), -0.5)))
+		for i := range 4 {
+			if face, x, y, ok := healpix.Unfold(p.Face, col+i&1, row+i>>1, size); ok {
+				if key := healpix.KeyFromXY(l, face, x/res, y/res); !slices.Contains(keys[start:], key) {
+					keys = append(keys, key)
+				}
+			}
+		}
+	}
+	return keys
 }

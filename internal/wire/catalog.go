@@ -1,0 +1,78 @@
+// Package wire holds what the server and its clients say to each other, as docs/protocol.md describes. It does no I/O.
+package wire
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+
+	"github.com/terrella-viewer/terrella/terrain"
+	"github.com/terrella-viewer/terrella/terrain/healpix"
+)
+
+// Protocol is the version of these messages. Both ends state it before anything else.
+const Protocol = 1
+
+// Catalog is a channel with all that a client needs to open any of its planets.
+type Catalog struct {
+	terrain.Channel
+	Protocol int `json:"protocol"`
+	// Build names the viewer that the server hands out, and Source the store behind it.
+	Build       string                      `json:"build"`
+	Source      string                      `json:"source"`
+	Fingerprint string                      `json:"fingerprint"`
+	Manifests   map[string]terrain.Manifest `json:"manifests"`
+}
+
+// ErrProtocol says that the other end speaks another Protocol.
+var ErrProtocol = errors.New("the server and the viewer are of different releases")
+
+// DecodeCatalog reads and checks a catalog.
+func DecodeCatalog(data []byte) (*Catalog, error) {
+	var catalog Catalog
+	err := json.Unmarshal(data, &catalog)
+	if catalog.Protocol != 0 && catalog.Protocol != Protocol {
+		return nil, ErrProtocol
+	}
+	if err != nil || catalog.Protocol == 0 {
+		return nil, errors.Join(errors.New("the answer is not a Terrella channel"), err)
+	}
+	for name, version := range catalog.Planets {
+		manifest := catalog.Manifests[name]
+		if err := manifest.Validate(); err != nil {
+			return nil, err
+		}
+		if manifest.Name != name || !terrain.IsHash(string(version)) {
+			return nil, fmt.Errorf("planet %q is listed as %q, version %q", manifest.Name, name, version)
+		}
+	}
+	return &catalog, nil
+}
+
+// Paths are relative to the page, so a server works under any prefix. Names that pass terrain.CheckName need no escaping.
+
+// CatalogPath is where a channel's Catalog is. The empty name means the server's own choice.
+func CatalogPath(channel string) string { return "api/channel?name=" + channel }
+
+// SocketPath is where the WebSocket is.
+func SocketPath(channel string) string {
+	return "api/socket?protocol=" + strconv.Itoa(Protocol) + "&channel=" + channel
+}
+
+// Ref names one version of a planet.
+type Ref struct {
+	Planet  string
+	Version terrain.Version
+}
+
+// Path is where one part of the version is: "manifest", "floor" or "colormap".
+func (r Ref) Path(part string) string {
+	return "api/planets/" + r.Planet + "/versions/" + string(r.Version) + "/" + part
+}
+
+// TilePath is where a tile is. An absent tile answers 204.
+func (r Ref) TilePath(key healpix.Key) string { return r.Path("tiles/" + key.String()) }
+
+// ChangesPath is where the ranges are in which an older version differs.
+func (r Ref) ChangesPath(from terrain.Version) string { return r.Path("changes/" + string(from)) }

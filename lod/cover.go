@@ -1,0 +1,265 @@
+package lod
+
+import (
+	"encoding/binary"
+	"slices"
+	"time"
+
+	"github.com/terrella-viewer/terrella/terrain"
+	"github.com/terrella-viewer/terrella/terrain/healpix"
+)
+
+const (
+	// fadeTime is how long a chunk takes to morph out of its parent, or back.
+	fadeTime = 300 * time.Millisecond
+	// arrivalTime is how long after a jump the screen may load without morphs, and ahead of all else.
+	arrivalTime = 2 * time.Second
+)
+
+// Draw is one chunk of the drawn set.
+type Draw struct {
+	Key  healpix.Key
+	Slot int
+	// Quadrants has bit q set where the chunk is drawn. Elsewhere a child is, or nothing is in sight.
+	Quadrants uint8
+	// Detail runs from 0, where the chunk must look like its parent, to 1. It is given at the corners, which are
+	// numbered like quadrants. Neighbours agree on it, which hides the joins between levels.
+	Detail [4]float32
+	// LitKey and LitSlot name the chunk whose texels light this one: itself, or an ancestor.
+	LitKey  healpix.Key
+	LitSlot int
+	// ParentSlot is the chunk whose texels it morphs from, when it has its own. It is -1 otherwise.
+	ParentSlot int
+	// Near and Far bound the distance from the eye to the ground.
+	Near, Far float64
+	// SkirtDepth is that of the chunk's Spec.
+	SkirtDepth float64
+}
+
+// cover is the state of the pass that culls and morphs, which runs for every frame that differs.
+type cover struct {
+	frame int
+	// eye is the view's own sight, or one lifted above ground that is still too coarse.
+	eye sight
+	// inSight holds the cells in the frustum, level by level.
+	inSight []*node
+	drawn   []Draw
+	// complete means that everything in sight is drawn as wanted, and fading that some of it is morphing.
+	complete, fading bool
+	// arrived means that the view has been complete since it last jumped. Until then only the screen is served.
+	arrived  bool
+	jumpedAt time.Duration
+	// coveredAt is the time of the last pass.
+	coveredAt time.Duration
+}
+
+// shown returns the tree on screen.
+func (e *Engine) shown() *tree {
+	if e.outgoing != nil {
+		return e.outgoing
+	}
+	return e.tree
+}
+
+func (e *Engine) updateCover() {
+	step := e.fadeStep()
+	if e.outgoing != nil && e.canReplace() {
+		e.dropOutgoing()
+		e.frame++ // nothing in the new tree was seen, so nothing morphs
+	}
+	e.frame++
+	e.coveredAt = e.now
+	view := e.view
+	view.Alt = max(view.Alt, e.lowestEye())
+	e.eye = newSight(view, e.shown().planet)
+
+	e.complete, e.fading, e.inSight = e.outgoing == nil && view.Alt == e.view.Alt, false, e.inSight[:0]
+	for _, face := range e.shown().faces {
+		e.inSight = append(e.inSight, face)
+		face.see(e.frame)
+		e.complete = e.complete && face.chunk != nil
+	}
+	if slices.ContainsFunc(e.inSight, func(face *node) bool { return face.chunk == nil }) {
+		e.drawn = e.drawn[:0]
+		return
+	}
+	for i := 0; i < len(e.inSight); i++ {
+		e.advance(e.inSight[i], step)
+	}
+	e.listDrawn()
+	e.complete = e.complete && !slices.ContainsFunc(e.backlog, func(n *node) bool { return n.priority != OffScreen && n.chunk == nil })
+}
+
+// fadeStep returns how far morphs move in this frame. Just after a jump there is no picture to keep steady.
+func (e *Engine) fadeStep() float64 {
+	if !e.arrived && e.now-e.jumpedAt < arrivalTime {
+		return 1
+	}
+	if !e.fading {
+		return 1.0 / 32
+	}
+	return float64(e.now-e.coveredAt) / float64(fadeTime)
+}
+
+// advance culls the quadrants of a cell in sight and moves the morphs of its children, nearest first.
+func (e *Engine) advance(n *node, step float64) {
+	if n.parent == nil {
+		n.fade = 1
+	}
+	n.seenBefore, n.seen = n.seen, 0
+	first := len(e.inSight)
+	for q, child := range n.children {
+		if !e.eye.look(&n.quadrants[q]).visible() {
+			continue
+		}
+		n.seen |= 1 << q
+		if child == nil {
+			continue
+		}
+		e.morph(child, step)
+		if !child.wanted && child.fade == 0 && e.outgoing == nil {
+			e.removeNode(e.tree, child)
+			continue
+		}
+		child.see(e.frame)
+		e.complete = e.complete && child.wanted && child.fade == 1
+		e.inSight = append(e.inSight, child)
+		for i := len(e.inSight) - 1; i > first && e.inSight[i].distance < e.inSight[i-1].distance; i-- {
+			e.inSight[i], e.inSight[i-1] = e.inSight[i-1], e.inSight[i]
+		}
+	}
+}
+
+// see marks a cell as in sight. A new cell inherits from its parent whether its ground was a frame ago.
+func (n *node) see(frame int) {
+	if n.seenAt != frame-1 {
+		n.seen = 0
+		if n.parent != nil && n.parent.seenBefore&(1<<n.key.Quadrant()) != 0 {
+			n.seen = 15
+		}
+	}
+	n.seenAt = frame
+}
+
+func (e *Engine) morph(n *node, step float64) {
+	entering := n.seenAt != e.frame-1
+	switch {
+	case n.chunk == nil || n.parent.fade == 0 || entering && !n.wanted:
+		n.fade = 0
+	case entering && n.parent.seenBefore&(1<<n.key.Quadrant()) == 0:
+		n.fade = 1 // its ground was out of sight, so there is nothing to morph from
+	case e.outgoing != nil:
+	case !n.wanted:
+		e.fading = true
+		if !slices.ContainsFunc(n.children[:], func(child *node) bool { return child != nil && child.seenAt == e.frame-1 }) {
+			n.fade = max(n.fade-step*e.haste(n), 0)
+		}
+	case n.fade < 1 && (n.fade > 0 || n.parent.steady(e.frame)):
+		n.fade = min(n.fade+step*e.haste(n), 1)
+		e.fading = e.fading || n.fade < 1
+	}
+}
+
+// haste shortens a morph when others wait behind it, so that detail keeps up with a fast descent or climb.
+func (e *Engine) haste(n *node) float64 {
+	waits := func(other *node) bool { return other != nil && other.wanted == n.wanted && other.chunk != nil }
+	if !n.wanted {
+		if waits(n.parent) {
+			return 2 * e.haste(n.parent)
+		}
+		return 1
+	}
+	if i := slices.IndexFunc(n.children[:], waits); i >= 0 {
+		return 2 * e.haste(n.children[i])
+	}
+	return 1
+}
+
+// steady reports whether a cell and the neighbours that are coming in beside it have finished their morphs.
+// Only then may its children start theirs, so no edge is ever more than one level apart.
+func (n *node) steady(frame int) bool {
+	return n.fade == 1 && !slices.ContainsFunc(n.around[:], func(other *node) bool {
+		return other != nil && other.wanted && other.seenAt == frame && other.fade < 1
+	})
+}
+
+// listDrawn lists the deepest level first, which is roughly front to back.
+func (e *Engine) listDrawn() {
+	e.drawn = e.drawn[:0]
+	for end := len(e.inSight); end > 0; {
+		start := end - 1
+		for level := e.inSight[start].key.Level(); start > 0 && e.inSight[start-1].key.Level() == level; {
+			start--
+		}
+		for _, n := range e.inSight[start:end] {
+			quadrants := n.seen
+			for q, child := range n.children {
+				if child != nil && child.fade > 0 {
+					quadrants &^= 1 << q
+				}
+			}
+			if n.fade > 0 && quadrants != 0 {
+				e.drawn = append(e.drawn, e.describe(n, quadrants))
+			}
+		}
+		end = start
+	}
+}
+
+func (e *Engine) describe(n *node, quadrants uint8) Draw {
+	draw := Draw{
+		Key: n.key, Slot: n.chunk.slot, Quadrants: quadrants, Detail: [4]float32{1, 1, 1, 1},
+		LitKey: n.lit.key, LitSlot: n.lit.chunk.slot, ParentSlot: -1, SkirtDepth: n.spec.SkirtDepth,
+	}
+	draw.Near = e.eye.look(&n.own).distance
+	draw.Far = draw.Near + 2*n.own.chord*(e.eye.radius+max(n.own.high, 0)) + max(n.own.high, e.eye.sea) - n.own.low
+	if n.parent == nil {
+		return draw
+	}
+	if n.lit == n {
+		draw.ParentSlot = n.parent.chunk.slot
+	}
+	for corner, direction := range [4]int{healpix.South, healpix.East, healpix.West, healpix.North} {
+		detail := n.fade
+		for i := direction - 1; i <= direction+1; i++ {
+			if fade := e.fadeBeside(n, i%8); fade < detail {
+				detail = fade
+			}
+		}
+		draw.Detail[corner] = float32(detail)
+	}
+	return draw
+}
+
+// fadeBeside ignores whether a neighbour out of sight has loaded, so that the picture does not depend on it.
+func (e *Engine) fadeBeside(n *node, direction int) float64 {
+	switch other := n.around[direction]; {
+	case n.aroundKeys[direction] == 0:
+		return 1
+	case other == nil:
+		return 0
+	case other.seenAt == e.frame:
+		return other.fade
+	case other.wanted:
+		return 1
+	}
+	return 0
+}
+
+// Drawn returns the chunks that cover the visible ground exactly once, and the frame to draw them from. That
+// frame is above the view's own while coarse ground would hide it. The slice lasts until the next Tick.
+func (e *Engine) Drawn() ([]Draw, *Frame) { return e.drawn, &e.eye.Frame }
+
+// DrawnSetHash returns a hash of the sorted keys of the drawn chunks.
+func (e *Engine) DrawnSetHash() string {
+	keys := make([]healpix.Key, len(e.drawn))
+	for i, draw := range e.drawn {
+		keys[i] = draw.Key
+	}
+	slices.Sort(keys)
+	var data []byte
+	for _, key := range keys {
+		data = binary.LittleEndian.AppendUint64(data, uint64(key))
+	}
+	return terrain.Hash(data)[:16]
+}

@@ -1,0 +1,238 @@
+// Package lod decides which tiles to ask for, which chunks to build and which to draw. It does no I/O, starts no
+// goroutine and reads no clock: views, replies and invalidations go in; wants, builds and a drawn set come out.
+//
+// A host calls SetView and Tick, sends the Wants, hands replies to Deliver or Refuse, calls BuildNext while it has
+// time, and draws what Drawn returns. docs/architecture.md states the rules that the engine keeps.
+package lod
+
+import (
+	"math"
+	"time"
+
+	"github.com/go-gl/mathgl/mgl64"
+
+	"github.com/terrella-viewer/terrella/terrain"
+	"github.com/terrella-viewer/terrella/terrain/healpix"
+)
+
+// Never is a time that does not come.
+const Never = time.Duration(math.MaxInt64)
+
+// MinChunks is the smallest chunk budget.
+const MinChunks = 600
+
+// Budget bounds the engine's memory.
+type Budget struct {
+	// Tiles is the number of tiles above which those not in use are evicted.
+	Tiles int
+	// Chunks is the most that exist at once. Detail is lowered to fit it: first off screen, then on.
+	Chunks int
+}
+
+// Settings change what is fetched beyond the screen. They never change the drawn set.
+type Settings struct {
+	// NoPrefetch turns the rings off.
+	NoPrefetch bool
+	// Frugal loads a quarter of the detail where the camera is not looking.
+	Frugal bool
+}
+
+// Counters only ever rise.
+type Counters struct {
+	Traversals, GateAccepts, GateDefers, ChunksBuilt int
+	FailedRequests, CorruptTiles, StaleReplies       int
+	// BackPressure counts the times that work waited for room in a queue or a budget.
+	BackPressure int
+}
+
+// Stats describes the engine at one moment.
+type Stats struct {
+	Counters
+	TilesResident, TileEvictions, TilesInFlight  int
+	ChunksResident, ChunkEvictions, ChunksWanted int
+}
+
+// Engine streams one planet for one view. It is not safe for concurrent use.
+type Engine struct {
+	planet   *planet
+	budget   Budget
+	settings Settings
+	counters Counters
+	now      time.Duration
+
+	// view is the latest; ticked is that of the last Tick, and chosen that of the last traversal.
+	view, ticked, chosen View
+	tickedAt             time.Duration
+	// exact means that the last traversal started afresh from this very view.
+	exact                      bool
+	tilesChanged, coverChanged bool
+
+	tiles   tileCache
+	chunks  chunkCache
+	tree    *tree
+	sampler *terrain.Sampler
+	// recorder is the sampler of builds; it fills inputs.
+	recorder *terrain.Sampler
+	inputs   []healpix.Key
+	probes   []*Probe
+	picker   picker
+
+	requests
+	selection
+	cover
+	prefetch
+	transition
+}
+
+// New returns an engine for one version of a planet. Nothing happens until SetView is called.
+func New(manifest terrain.Manifest, budget Budget, builder Builder) *Engine {
+	budget.Chunks = max(budget.Chunks, MinChunks)
+	e := &Engine{budget: budget}
+	e.tiles.entries, e.inFlight = map[healpix.Key]*tileEntry{}, map[Ticket]*tileEntry{}
+	e.chunks = chunkCache{builder: builder, current: map[healpix.Key]*chunk{}}
+	e.screenDetail, e.aroundDetail = 1, 1
+	e.setPlanet(manifest)
+	return e
+}
+
+func (e *Engine) setPlanet(manifest terrain.Manifest) {
+	e.planet = newPlanet(manifest)
+	e.sampler = terrain.NewSampler(manifest.TileRes, e.tiles.lookup)
+	e.recorder = terrain.NewSampler(manifest.TileRes, e.recordingLookup)
+	e.tree = e.newTree()
+	e.picker.reset(e.shown().planet, e.shownLookup)
+}
+
+// Rebuild forgets every chunk without releasing it, for a host that has lost them, and sets a new budget.
+func (e *Engine) Rebuild(budget Budget, builder Builder) {
+	e.chunks.builder = discard{}
+	if e.outgoing != nil {
+		e.dropOutgoing()
+	}
+	old := e.tree
+	e.tree = e.newTree()
+	e.dropTree(old)
+	budget.Chunks = max(budget.Chunks, MinChunks)
+	e.budget, e.backlog, e.drawn = budget, e.backlog[:0], e.drawn[:0]
+	e.chunks = chunkCache{builder: builder, current: map[healpix.Key]*chunk{}, evictions: e.chunks.evictions}
+	e.jump()
+}
+
+type discard struct{}
+
+func (discard) Build(Job)   {}
+func (discard) Release(int) {}
+
+// SetView moves the camera. It costs nothing until the next Tick.
+func (e *Engine) SetView(view View) { e.view = view }
+
+// Configure applies settings.
+func (e *Engine) Configure(settings Settings) {
+	if settings != e.settings {
+		e.settings, e.tilesChanged = settings, true
+	}
+}
+
+// Tick brings the wants and the backlog up to date at a time on any steady clock. Call it after replies as well as
+// before frames. When nothing has changed it does nothing.
+func (e *Engine) Tick(now time.Duration) {
+	e.now = now
+	if e.view.Lines == 0 {
+		return
+	}
+	moving := e.view != e.ticked
+	if moving {
+		e.trackMotion()
+		e.exact, e.coverChanged, e.complete = false, true, false
+		e.arrived = e.arrived || now-e.jumpedAt > arrivalTime
+	}
+	// While the camera moves, a traversal from nearby is good enough. Once it rests, one starts afresh.
+	rested := !e.exact && !moving && now-e.tickedAt >= restTime
+	if rested {
+		e.exact, e.screenDetail, e.velocity, e.coverChanged = true, 1, mgl64.Vec3{}, true
+		if e.wantedCount < e.budget.Chunks*2/3 {
+			e.aroundDetail = min(e.aroundDetail/detailStep, 1)
+		}
+	}
+	if rested || e.tilesChanged || moving && e.movedEnough() {
+		e.tilesChanged, e.chosen = false, e.view
+		e.sampler.Reset()
+		e.choose()
+		e.moveRings()
+		e.tiles.trim(e.budget.Tiles)
+	}
+}
+
+// restTime is how long a view must stay the same to count as resting.
+const restTime = 40 * time.Millisecond
+
+// Cover culls and morphs for a frame, after Tick. It reports whether the picture may have changed.
+func (e *Engine) Cover() bool {
+	if e.view.Lines == 0 || !e.coverChanged && !e.fading {
+		return false
+	}
+	e.coverChanged = false
+	e.updateCover()
+	if e.complete && !e.arrived {
+		e.arrived, e.tilesChanged = true, true
+	}
+	return true
+}
+
+// NeedsFrame reports whether Cover has work.
+func (e *Engine) NeedsFrame() bool { return e.coverChanged || e.fading || e.view != e.ticked }
+
+// NextTick returns when Tick or Wants next has work even if nothing else happens, or Never.
+func (e *Engine) NextTick() time.Duration {
+	switch {
+	case e.view.Lines == 0:
+		return Never
+	case e.tilesChanged || e.view != e.ticked || len(e.tiles.abandoned) > 0:
+		return e.now
+	case !e.exact:
+		return min(e.tickedAt+restTime, e.askAgainAt)
+	}
+	return e.askAgainAt
+}
+
+// Settled reports whether everything on screen is drawn at its final detail, in the current version.
+func (e *Engine) Settled() bool { return e.complete && e.exact && !e.NeedsFrame() }
+
+func (e *Engine) trackMotion() {
+	step := e.view.Frame(e.planet.Radius).Eye.Sub(e.ticked.Frame(e.planet.Radius).Eye)
+	elapsed := (e.now - e.tickedAt).Seconds()
+	if e.ticked.Lines == 0 || step.Len() > 2*e.clearance()+1000 {
+		e.jump()
+	} else if elapsed > 0 {
+		e.velocity = e.velocity.Add(step.Mul(1 / elapsed).Sub(e.velocity).Mul(min(elapsed*5, 1)))
+	}
+	e.ticked, e.tickedAt = e.view, e.now
+}
+
+func (e *Engine) jump() {
+	e.arrived, e.jumpedAt, e.velocity = false, e.now, mgl64.Vec3{}
+	e.screenDetail, e.aroundDetail = 1, 1
+	e.tilesChanged, e.coverChanged, e.complete = true, true, false
+}
+
+// clearance returns the height of the last traversal's camera above the ground that it saw.
+func (e *Engine) clearance() float64 {
+	return math.Abs(e.chosen.Alt - max(e.ShownHeight(e.chosen.Point()), e.sight.sea))
+}
+
+func (e *Engine) movedEnough() bool {
+	frame := e.view.Frame(e.planet.Radius)
+	const cosTurn = 0.9986 // 3 degrees
+	return e.view.Lines != e.chosen.Lines || frame.TanX != e.sight.TanX || frame.TanY != e.sight.TanY ||
+		frame.Forward.Dot(e.sight.Forward) < cosTurn || frame.Up.Dot(e.sight.Up) < cosTurn ||
+		frame.Eye.Sub(e.sight.Eye).Len() > max(e.clearance()/12, 2)
+}
+
+// Stats returns the counters and the size of the caches.
+func (e *Engine) Stats() Stats {
+	return Stats{
+		Counters:      e.counters,
+		TilesResident: e.tiles.resident, TileEvictions: e.tiles.evictions, TilesInFlight: len(e.inFlight),
+		ChunksResident: e.chunks.count(), ChunkEvictions: e.chunks.evictions, ChunksWanted: e.wantedCount,
+	}
+}

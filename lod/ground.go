@@ -1,0 +1,79 @@
+package lod
+
+import (
+	"math"
+	"slices"
+
+	"github.com/terrella-viewer/terrella/terrain"
+	"github.com/terrella-viewer/terrella/terrain/healpix"
+)
+
+// Height returns the height of the finest data at p, or false while a tile that it needs is unknown.
+func (e *Engine) Height(p healpix.Point) (float64, bool) {
+	e.sampler.Reset()
+	return e.sampler.Height(p, e.planet.MaxLevel)
+}
+
+// ShownHeight returns the height at p of the level that is drawn there, or 0 before anything is.
+func (e *Engine) ShownHeight(p healpix.Point) float64 {
+	n := e.shownAt(p)
+	if n == nil {
+		return 0
+	}
+	return e.picker.height(p, n.key.Level())
+}
+
+// shownAt returns the deepest built cell at p that is not waiting to morph in.
+func (e *Engine) shownAt(p healpix.Point) (deepest *node) {
+	leaf := p.Key(healpix.MaxLevel)
+	for n := e.shown().faces[p.Face]; n != nil && n.chunk != nil; n = n.children[leaf.Ancestor(n.key.Level()+1).Quadrant()] {
+		if deepest != nil && n.fade == 0 && n.seenAt >= e.frame-1 {
+			break
+		}
+		deepest = n
+	}
+	return deepest
+}
+
+// lowestEye returns the altitude below which the ground now drawn could hide the eye, although finer ground may not.
+func (e *Engine) lowestEye() float64 {
+	p := e.view.Point()
+	n := e.shownAt(p)
+	if n == nil || n.wanted && e.outgoing == nil && n.children[e.below.Ancestor(n.key.Level()+1).Quadrant()] == nil && (n.fade == 1 || n.seenAt < e.frame-1) {
+		return math.Inf(-1)
+	}
+	height := e.picker.height(p, n.key.Level())
+	if n.parent != nil && n.fade < 1 {
+		height = max(height, e.picker.height(p, n.key.Level()-1))
+	}
+	return height + n.spec.Tolerance + 0.5
+}
+
+// Probe holds the tiles that decide the height of one place, and asks for them before all others.
+type Probe struct {
+	engine *Engine
+	point  healpix.Point
+	tiles  hold
+}
+
+// Probe starts fetching the finest data at p. Close the result when it has served.
+func (e *Engine) Probe(p healpix.Point) *Probe {
+	probe := &Probe{engine: e, point: p}
+	e.probes = append(e.probes, probe)
+	e.holdFootprint(probe)
+	return probe
+}
+
+func (e *Engine) holdFootprint(probe *Probe) {
+	probe.tiles = e.tiles.replace(probe.tiles, terrain.AppendFootprint(nil, probe.point, e.planet.MaxLevel, e.planet.TileRes))
+	e.askAgainAt = 0
+}
+
+// Height returns the height of the finest data, or false while it is on its way.
+func (p *Probe) Height() (float64, bool) { return p.engine.Height(p.point) }
+
+// Close lets go of the tiles.
+func (p *Probe) Close() {
+	p.tiles = p.engine.tiles.replace(p.tiles, nil)
+	p.engine.probes = slices.DeleteFunc(p.engine.probes, func(other *Probe) bool { return other == p })
+}

@@ -1,0 +1,70 @@
+package mesh
+
+import (
+	"math"
+
+	"github.com/go-gl/mathgl/mgl64"
+
+	"github.com/terrella-viewer/terrella/terrain/healpix"
+)
+
+// Texels light a chunk at full resolution, however few triangles it has. There is one for each lattice point, and
+// chunks of one level agree on those that they share.
+type Texels struct {
+	// Relief holds the slope, as the vector that tilts the vertical into the normal, then the height.
+	Relief [points][4]float32
+	// Skyline holds the skyline to the east and to the west, then how far the point stands above its
+	// surroundings, with 128 for level. A skyline at tangent t is stored as 255 * (t+0.08) / (t+0.68).
+	Skyline [points][4]uint8
+}
+
+// samplesSide counts the cell centres along a side, with one beyond each edge.
+const samplesSide = Cells + 2
+
+type lighting struct {
+	samples [samplesSide * samplesSide]mgl64.Vec3
+	skyline
+	texels Texels
+}
+
+// Light returns the texels of the chunk that was built last.
+func (b *Builder) Light() *Texels {
+	b.findSlopes()
+	b.findSkylines()
+	return &b.texels
+}
+
+// findSlopes spans each normal between the four cell centres around a lattice point. Their true positions are used,
+// because the grid bends at face edges.
+func (b *Builder) findSlopes() {
+	level, home := b.key.Level(), b.key.Face()
+	size := Cells << level
+	scale := 1 / float64(size)
+	column, row := b.key.XY()
+	for y := range samplesSide {
+		for x := range samplesSide {
+			face, faceX, faceY, exists := healpix.Unfold(home, column*Cells+x-1, row*Cells+y-1, size)
+			p := healpix.Point{Face: face, X: (float64(faceX) + 0.5) * scale, Y: (float64(faceY) + 0.5) * scale}
+			if !exists {
+				p = b.key.Point(float64(min(x, 1)), float64(min(y, 1)))
+			}
+			v, r := p.Vector(), b.radius+b.height(p, level)
+			sample := &b.samples[y*samplesSide+x]
+			sample[0], sample[1], sample[2] = v[0]*r, v[1]*r, v[2]*r
+		}
+	}
+	for y := range Side {
+		for x := range Side {
+			at := y*samplesSide + x
+			south, east, west, north := &b.samples[at], &b.samples[at+1], &b.samples[at+samplesSide], &b.samples[at+samplesSide+1]
+			ex, ey, ez := east[0]-west[0], east[1]-west[1], east[2]-west[2]
+			nx, ny, nz := north[0]-south[0], north[1]-south[1], north[2]-south[2]
+			tx, ty, tz := ey*nz-ez*ny, ez*nx-ex*nz, ex*ny-ey*nx
+			up := &b.directions[y*Side+x]
+			k := 1 / math.Abs(tx*up[0]+ty*up[1]+tz*up[2])
+			b.texels.Relief[y*Side+x] = [4]float32{
+				float32(tx*k - up[0]), float32(ty*k - up[1]), float32(tz*k - up[2]), float32(b.heights[y*Side+x]),
+			}
+		}
+	}
+}

@@ -1,0 +1,124 @@
+// Package mesh builds a chunk from tiles alone: its reduced triangles, and the texels that light them. It knows no
+// camera, no neighbouring chunk and no GPU.
+package mesh
+
+import (
+	"math"
+
+	"github.com/go-gl/mathgl/mgl32"
+	"github.com/go-gl/mathgl/mgl64"
+
+	"github.com/terrella-viewer/terrella/terrain"
+	"github.com/terrella-viewer/terrella/terrain/healpix"
+)
+
+const (
+	// Cells is the number of lattice cells along a chunk's side.
+	Cells = 32
+	// Side is the number of lattice points along a chunk's side, edges included.
+	Side = Cells + 1
+	// FullTriangles is the size of a chunk that is not reduced.
+	FullTriangles = 2 * Cells * Cells
+
+	points = Side * Side
+)
+
+// Spec says which chunk to build.
+type Spec struct {
+	Key healpix.Key
+	// Tolerance is how far, in metres, the triangles may stray from the lattice.
+	Tolerance float64
+	// SkirtDepth is how far the skirts hang below the edges.
+	SkirtDepth float64
+}
+
+// Vertex is laid out as the GPU reads it.
+type Vertex struct {
+	// Offset is the position on the ground, from Geometry.Origin.
+	Offset mgl32.Vec3
+	// Height is the height at Offset, and CoarseHeight that of the parent's lattice, which morphing starts from.
+	Height, CoarseHeight float32
+	// X and Y are the lattice point. Skirt is added to X at the foot of a skirt.
+	X, Y uint8
+	// Slot is free for the renderer's use.
+	Slot uint16
+}
+
+// Skirt marks a Vertex that is drawn Spec.SkirtDepth below its Offset.
+const Skirt = 128
+
+// Geometry is the triangles of a chunk, counter-clockwise seen from outside.
+//
+// Any quadrant can be drawn alone, while children cover the others. Indices has eight parts: each quadrant's
+// ground with its outer skirts, then each quadrant's skirts along the inner cross.
+type Geometry struct {
+	// Origin is near the chunk, in whole metres so that the GPU can subtract the camera exactly.
+	Origin   mgl64.Vec3
+	Vertices []Vertex
+	Indices  []uint16
+	// Parts holds where each part of Indices starts, and where the last one ends.
+	Parts [9]int
+}
+
+// Builder builds chunks of one planet. It reuses its buffers, so a result lasts until the next call.
+type Builder struct {
+	radius, sea, summit float64
+	maxLevel            int
+
+	sampler    *terrain.Sampler
+	key        healpix.Key
+	heights    [points]float64
+	directions [points]mgl64.Vec3
+
+	reduction
+	geometry Geometry
+	lighting
+}
+
+// NewBuilder returns a Builder for one version of a planet.
+func NewBuilder(planet terrain.Manifest) *Builder {
+	b := &Builder{radius: planet.Radius, sea: math.Inf(-1), maxLevel: planet.MaxLevel}
+	if planet.Look.SeaLevel != nil {
+		b.sea = *planet.Look.SeaLevel
+	}
+	b.summit = max(planet.MaxHeight, b.sea)
+	return b
+}
+
+// Build returns the geometry of a chunk. The sampler must know the tiles at and around the chunk and each of its
+// ancestors; the residency gate sees to that.
+func (b *Builder) Build(spec Spec, sampler *terrain.Sampler) *Geometry {
+	b.sampler, b.key = sampler, spec.Key
+	corner, step := b.grid()
+	for y := range Side {
+		for x := range Side {
+			p := healpix.Point{Face: corner.Face, X: corner.X + float64(x)*step, Y: corner.Y + float64(y)*step}
+			b.heights[y*Side+x] = b.height(p, spec.Key.Level())
+			b.directions[y*Side+x] = p.Vector()
+		}
+	}
+	b.markSplits(spec.Tolerance)
+	b.triangulate()
+	return &b.geometry
+}
+
+// grid returns the chunk's first lattice point and the distance between two, in face coordinates.
+func (b *Builder) grid() (corner healpix.Point, step float64) {
+	return b.key.Point(0, 0), 1 / float64(int(Cells)<<b.key.Level())
+}
+
+func (b *Builder) height(p healpix.Point, level int) float64 {
+	height, ok := b.sampler.Height(p, min(level, b.maxLevel))
+	if !ok {
+		panic("mesh: chunk " + b.key.String() + " was built before its tiles were known")
+	}
+	return height
+}
+
+// aboveSea is max(height, sea) without the cost of handling NaN.
+func (b *Builder) aboveSea(height float64) float64 {
+	if height < b.sea {
+		return b.sea
+	}
+	return height
+}

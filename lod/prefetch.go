@@ -1,0 +1,56 @@
+package lod
+
+import (
+	"slices"
+	"time"
+
+	"github.com/go-gl/mathgl/mgl64"
+
+	"github.com/terrella-viewer/terrella/terrain/healpix"
+)
+
+const (
+	// lookAhead is how far in time the second ring lies ahead of a moving camera.
+	lookAhead = 1500 * time.Millisecond
+	// A ring is skipped where the camera crosses one of its tiles within this time: it would come too late.
+	shortestStay = 100 * time.Millisecond
+)
+
+// prefetch holds the 3 x 3 tiles under the camera at every level, and the same around a point ahead.
+type prefetch struct {
+	rings    hold
+	ringKeys []healpix.Key
+	// centres are the deepest cells of the two rings.
+	centres [2]healpix.Key
+	// velocity is in metres a second.
+	velocity mgl64.Vec3
+}
+
+func (e *Engine) moveRings() {
+	eye, vertical := e.sight.Eye, e.sight.Vertical
+	groundSpeed := e.velocity.Cross(vertical).Len() * e.planet.Radius / eye.Len()
+	level := e.planet.MaxLevel
+	for level > 0 && groundSpeed*shortestStay.Seconds() > e.planet.Radius/float64(int(1)<<level) {
+		level--
+	}
+	centres := [2]healpix.Key{e.below.Ancestor(level), healpix.PointFromVector(eye.Add(e.velocity.Mul(lookAhead.Seconds()))).Key(level)}
+	if e.settings.NoPrefetch {
+		centres = [2]healpix.Key{}
+	}
+	if centres == e.centres {
+		return
+	}
+	e.centres, e.ringKeys = centres, e.ringKeys[:0]
+	for l := 0; l <= level && centres[0] != 0; l++ {
+		start := len(e.ringKeys)
+		for _, centre := range centres {
+			around := centre.Ancestor(l).Neighbors()
+			for _, key := range append(around[:], centre.Ancestor(l)) {
+				if key != 0 && !slices.Contains(e.ringKeys[start:], key) {
+					e.ringKeys = append(e.ringKeys, key)
+				}
+			}
+		}
+	}
+	e.rings = e.tiles.replace(e.rings, e.ringKeys)
+}

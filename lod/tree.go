@@ -1,0 +1,228 @@
+package lod
+
+import (
+	"math"
+	"slices"
+
+	"github.com/terrella-viewer/terrella/internal/portable"
+	"github.com/terrella-viewer/terrella/lod/mesh"
+	"github.com/terrella-viewer/terrella/terrain"
+	"github.com/terrella-viewer/terrella/terrain/healpix"
+)
+
+// planet is a manifest with what follows from it.
+type planet struct {
+	terrain.Manifest
+	// chunkLevels is the level of the smallest chunks.
+	chunkLevels int
+}
+
+func newPlanet(manifest terrain.Manifest) *planet {
+	p := &planet{Manifest: manifest, chunkLevels: manifest.MaxLevel + 2}
+	for p.spacing(p.chunkLevels) > 1 {
+		p.chunkLevels++
+	}
+	return p
+}
+
+// spacing returns the metres between a chunk's lattice points.
+func (p *planet) spacing(level int) float64 { return terrain.Spacing(p.Radius, level, mesh.Cells) }
+
+// seaSeenFrom returns the height of the sea's surface, or -Inf when there is none or the eye is below it.
+func (p *planet) seaSeenFrom(alt float64) float64 {
+	if sea := p.Look.SeaLevel; sea != nil && alt >= *sea {
+		return *sea
+	}
+	return math.Inf(-1)
+}
+
+// tree holds the cells of one version that are wanted, or still fading out.
+type tree struct {
+	planet *planet
+	faces  [healpix.Faces]*node
+	nodes  map[healpix.Key]*node
+}
+
+// node is one cell in a tree.
+type node struct {
+	key      healpix.Key
+	parent   *node
+	children [4]*node
+	// around is indexed like healpix.Key.Neighbors, and aroundKeys is that result.
+	around     [8]*node
+	aroundKeys [8]healpix.Key
+	// tiles holds the cell's own tile first, then its neighbours'.
+	tiles     [9]*tileEntry
+	tileCount int
+
+	// resolved means that the gate has passed. Until then, the fields down to spec are estimates.
+	resolved bool
+	// own bounds the cell as its parent knows it, and quadrants bound its children.
+	own       bounds
+	quadrants [4]bounds
+	// source is the deepest present tile at or above the cell, and lit the node of that tile.
+	source *terrain.Tile
+	lit    *node
+	// ease is above 1 where the ground is smooth, and needs less detail when seen from the side.
+	ease float64
+	spec mesh.Spec
+
+	wanted   bool
+	priority Priority
+	distance float64
+	chunk    *chunk
+
+	// fade runs from 0, when the parent draws this cell, to 1.
+	fade float64
+	// seenAt is the last frame in which the cell was in sight. seen has the quadrants that were, and seenBefore
+	// those of the frame before.
+	seenAt           int
+	seen, seenBefore uint8
+}
+
+func (e *Engine) newTree() *tree {
+	t := &tree{planet: e.planet, nodes: map[healpix.Key]*node{}}
+	for face := range t.faces {
+		key := healpix.KeyFromIndex(0, uint64(face))
+		own := capOf(key)
+		own.low, own.high = e.planet.MinHeight, e.planet.MaxHeight
+		t.faces[face] = e.addNode(t, key, nil, own)
+	}
+	return t
+}
+
+func (e *Engine) addNode(t *tree, key healpix.Key, parent *node, own bounds) *node {
+	n := &node{key: key, parent: parent, own: own, aroundKeys: key.Neighbors(), seenAt: -1}
+	t.nodes[key] = n
+	needsTiles := key.Level() <= t.planet.MaxLevel
+	if needsTiles {
+		n.tiles[0], n.tileCount = e.tiles.acquire(key), 1
+	}
+	for i, other := range n.aroundKeys {
+		if other == 0 {
+			continue
+		}
+		if needsTiles {
+			n.tiles[n.tileCount] = e.tiles.acquire(other)
+			n.tileCount++
+		}
+		if neighbor := t.nodes[other]; neighbor != nil {
+			n.link(i, neighbor, n)
+		}
+	}
+	for q := range n.quadrants {
+		n.quadrants[q] = capOf(key.Child(q))
+	}
+	return n
+}
+
+// link joins n to its neighbour in direction i, and sets the neighbour's way back.
+func (n *node) link(i int, neighbor, back *node) {
+	n.around[i] = neighbor
+	neighbor.around[slices.Index(neighbor.aroundKeys[:], n.key)] = back
+}
+
+// removeNode drops a node with all below it.
+func (e *Engine) removeNode(t *tree, n *node) {
+	for _, child := range n.children {
+		if child != nil {
+			e.removeNode(t, child)
+		}
+	}
+	for i, neighbor := range n.around {
+		if neighbor != nil {
+			n.link(i, neighbor, nil)
+		}
+	}
+	for _, entry := range n.tiles[:n.tileCount] {
+		e.tiles.release(entry)
+	}
+	if n.chunk != nil {
+		e.chunks.release(n.chunk)
+	}
+	if n.parent != nil {
+		n.parent.children[n.key.Quadrant()] = nil
+	}
+	delete(t.nodes, n.key)
+	n.wanted, n.tileCount = false, 0
+}
+
+// prune removes the nodes below the faces for which drop is true.
+func (e *Engine) prune(t *tree, drop func(*node) bool) {
+	var visit func(n *node)
+	visit = func(n *node) {
+		for _, child := range n.children {
+			if child != nil && drop(child) {
+				e.removeNode(t, child)
+			} else if child != nil {
+				visit(child)
+			}
+		}
+	}
+	for _, face := range t.faces {
+		visit(face)
+	}
+}
+
+// gate returns the tiles that a node may still be waiting for.
+func (n *node) gate() []*tileEntry {
+	if n.resolved {
+		return nil
+	}
+	return n.tiles[:n.tileCount]
+}
+
+// resolve tries the residency gate: the node's tile and its neighbours must be present or known absent, and
+// likewise for every ancestor. Until then it only estimates, so that all levels can be asked for at once.
+func (e *Engine) resolve(n *node) {
+	source := n.source
+	if n.parent != nil {
+		n.source, n.lit, n.ease = n.parent.source, n.parent.lit, n.parent.ease
+	}
+	if n.tileCount > 0 && n.tiles[0].residency() == terrain.Present {
+		n.source, n.lit = n.tiles[0].tile, n
+	}
+	unknown := func(entry *tileEntry) bool { return entry.residency() == terrain.Unknown }
+	if n.parent != nil && !n.parent.resolved || slices.ContainsFunc(n.gate(), unknown) {
+		e.counters.GateDefers++
+		if n.source != source {
+			for q := range n.quadrants {
+				b := &n.quadrants[q]
+				b.low, b.high = likelyHeights(n.key.Child(q), n.source, b.chord*e.planet.Radius)
+			}
+		}
+		if n.source != nil {
+			e.specify(n)
+		}
+		return
+	}
+
+	n.resolved = true
+	e.counters.GateAccepts++
+	e.specify(n)
+	for q := range n.quadrants {
+		b := &n.quadrants[q]
+		b.low, b.high = heightsWithin(n.key.Child(q), n.source, e.sampler, min(n.key.Level(), e.planet.MaxLevel))
+	}
+	n.chunk = e.chunks.find(n.spec)
+}
+
+// specify sets the node's ease and the spec of its chunk.
+func (e *Engine) specify(n *node) {
+	spacing := e.planet.spacing(n.key.Level())
+	if n.lit == n && n.source.Children != 0 {
+		n.ease = min(max(math.Sqrt(roughGround*spacing/(float64(n.source.Error)+1e-9)), 1), maxEase)
+	}
+	n.ease = max(n.ease, 1)
+	tolerance := toleranceShare * spacing / n.ease
+	if !n.mayHaveTile() {
+		// Below the data the ground is smooth, so a tighter tolerance costs few triangles and saves whole levels.
+		tolerance = max(n.parent.spec.Tolerance/4, spacing*finestShare)
+	}
+	// The skirt closes the gap to a neighbour several levels coarser, also beside a cliff.
+	n.spec = mesh.Spec{Key: n.key, Tolerance: tolerance,
+		SkirtDepth: min(portable.MulAdd(spacing, mesh.Cells/2, float64(n.source.Max-n.source.Min)), e.planet.Radius/8)}
+}
+
+// mayHaveTile is false once the cell is known to lie below the data.
+func (n *node) mayHaveTile() bool { return n.tileCount > 0 && n.tiles[0].residency() != terrain.Absent }

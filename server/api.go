@@ -1,0 +1,193 @@
+package server
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"net/http"
+	"strconv"
+
+	"github.com/terrella-viewer/terrella/internal/wire"
+	"github.com/terrella-viewer/terrella/terrain"
+	"github.com/terrella-viewer/terrella/terrain/healpix"
+)
+
+const (
+	immutable  = "public, max-age=31536000, immutable"
+	binaryType = "application/octet-stream"
+	jsonType   = "application/json"
+)
+
+// answer is the body of a reply. One without a body is sent as 204.
+type answer struct {
+	contentType string
+	body        []byte
+}
+
+func (s *Server) routeAPI() {
+	s.mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
+	s.mux.HandleFunc("GET /api/socket", s.serveSocket)
+	s.route("/api/channel", "no-cache", s.catalog)
+	s.route("/api/planets/{planet}/height", "no-cache", s.height)
+
+	const version = "/api/planets/{planet}/versions/{version}/"
+	s.route(version+"manifest", "no-cache", s.manifest)
+	s.route(version+"changes/{from}", immutable, s.changesSince)
+	for part, read := range map[string]func(*http.Request, terrain.Planet) (answer, error){
+		"floor": floor, "colormap": colorMap, "tiles/{level}/{index}": tile, "presence/{level}/{index}": presence,
+	} {
+		s.route(version+part, immutable, func(r *http.Request) (answer, error) {
+			planet, err := s.open(r.Context(), refOf(r))
+			if err != nil {
+				return answer{}, err
+			}
+			result, err := read(r, planet)
+			return result, s.explain(r.Context(), refOf(r), err)
+		})
+	}
+}
+
+func (s *Server) route(path, cacheControl string, handle func(*http.Request) (answer, error)) {
+	s.mux.HandleFunc("GET "+path, func(w http.ResponseWriter, r *http.Request) {
+		result, err := handle(r)
+		if err != nil {
+			s.fail(w, r, err)
+			return
+		}
+		w.Header().Set("Cache-Control", cacheControl)
+		if result.body == nil {
+			w.WriteHeader(http.StatusNoContent)
+			return
+		}
+		w.Header().Set("Content-Type", result.contentType)
+		w.Header().Set("Content-Length", strconv.Itoa(len(result.body)))
+		_, _ = w.Write(result.body) // a client that has left needs no answer
+	})
+}
+
+func (s *Server) fail(w http.ResponseWriter, r *http.Request, err error) {
+	w.Header().Set("Cache-Control", "no-store")
+	switch {
+	case errors.Is(err, errBadRequest):
+		http.Error(w, err.Error(), http.StatusBadRequest)
+	case errors.Is(err, terrain.ErrNotFound):
+		http.Error(w, err.Error(), http.StatusNotFound)
+	default:
+		if r.Context().Err() == nil {
+			s.log.Error("request failed", "path", r.URL.Path, "error", err)
+		}
+		http.Error(w, "the server could not read its planets; its log says why", http.StatusInternalServerError)
+	}
+}
+
+func refOf(r *http.Request) wire.Ref {
+	return wire.Ref{Planet: r.PathValue("planet"), Version: terrain.Version(r.PathValue("version"))}
+}
+
+func jsonAnswer(value any) (answer, error) {
+	body, err := json.Marshal(value)
+	return answer{jsonType, append(body, '\n')}, err
+}
+
+func (s *Server) catalog(r *http.Request) (answer, error) {
+	_, current, err := s.currentFeed(r.Context(), r.URL.Query().Get("name"))
+	if err != nil {
+		return answer{}, err
+	}
+	return answer{jsonType, current.encoded}, nil
+}
+
+// manifest is not cached, because it is how a client learns that a pinned version was collected.
+func (s *Server) manifest(r *http.Request) (answer, error) {
+	planet, err := s.reopen(r.Context(), refOf(r))
+	if err != nil {
+		return answer{}, err
+	}
+	return jsonAnswer(planet.Manifest())
+}
+
+func (s *Server) changesSince(r *http.Request) (answer, error) {
+	ranges, err := s.changed(r.Context(), step{refOf(r), terrain.Version(r.PathValue("from"))})
+	return answer{binaryType, wire.EncodeRanges(ranges)}, err
+}
+
+func floor(r *http.Request, planet terrain.Planet) (answer, error) {
+	body, err := planet.Floor(r.Context())
+	return answer{binaryType, body}, err
+}
+
+func colorMap(r *http.Request, planet terrain.Planet) (answer, error) {
+	body, err := planet.ColorMap(r.Context())
+	return answer{binaryType, body}, err
+}
+
+func tile(r *http.Request, planet terrain.Planet) (answer, error) {
+	level, index, err := levelAndIndex(r, 1)
+	if err != nil {
+		return answer{}, err
+	}
+	body, err := planet.Tile(r.Context(), healpix.KeyFromIndex(level, index))
+	if errors.Is(err, terrain.ErrAbsent) {
+		return answer{}, nil
+	}
+	return answer{binaryType, body}, err
+}
+
+func presence(r *http.Request, planet terrain.Planet) (answer, error) {
+	level, number, err := levelAndIndex(r, terrain.ShardTiles)
+	if err != nil {
+		return answer{}, err
+	}
+	bits, err := planet.Presence(r.Context(), terrain.Shard{Level: level, Number: number})
+	return answer{binaryType, bits.Encode()}, err
+}
+
+// levelAndIndex reads the place of a run of tiles within a level.
+func levelAndIndex(r *http.Request, run uint64) (level int, index uint64, err error) {
+	level, err = strconv.Atoi(r.PathValue("level"))
+	if err != nil || level < 0 || level > terrain.MaxLevel {
+		return 0, 0, fmt.Errorf("%w: the level is %q, expected 0 to %d", errBadRequest, r.PathValue("level"), terrain.MaxLevel)
+	}
+	last := (healpix.Count(level) - 1) / run
+	if index, err = strconv.ParseUint(r.PathValue("index"), 10, 64); err != nil || index > last {
+		return 0, 0, fmt.Errorf("%w: the index is %q, expected 0 to %d", errBadRequest, r.PathValue("index"), last)
+	}
+	return level, index, nil
+}
+
+func (s *Server) height(r *http.Request) (answer, error) {
+	query := r.URL.Query()
+	degrees := func(name string, limit float64) (float64, error) {
+		value, err := strconv.ParseFloat(query.Get(name), 64)
+		if err != nil || math.IsNaN(value) || math.Abs(value) > limit {
+			return 0, fmt.Errorf("%w: %s is %q, expected degrees from %g to %g", errBadRequest, name, query.Get(name), -limit, limit)
+		}
+		return value, nil
+	}
+	lat, latErr := degrees("lat", 90)
+	lon, lonErr := degrees("lon", 360)
+	if err := errors.Join(latErr, lonErr); err != nil {
+		return answer{}, err
+	}
+	ref := wire.Ref{Planet: r.PathValue("planet"), Version: terrain.Version(query.Get("v"))}
+	if ref.Version == "" {
+		_, current, err := s.currentFeed(r.Context(), query.Get("channel"))
+		if err != nil {
+			return answer{}, err
+		}
+		if ref.Version = current.catalog.Planets[ref.Planet]; ref.Version == "" {
+			return answer{}, fmt.Errorf("planet %q: %w; the channel has %v", ref.Planet, terrain.ErrNotFound, current.catalog.Names())
+		}
+	}
+	planet, err := s.open(r.Context(), ref)
+	if err != nil {
+		return answer{}, err
+	}
+	height, err := terrain.NewReader(planet).Height(r.Context(), healpix.PointFromLatLon(lat, lon))
+	if err != nil {
+		return answer{}, s.explain(r.Context(), ref, err)
+	}
+	return jsonAnswer(map[string]any{"height": height, "version": ref.Version})
+}

@@ -1,0 +1,104 @@
+package server
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"path"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/terrella-viewer/terrella/terrain"
+)
+
+// site is the page and its assets. Assets live under the hash of them all, so they can be cached for ever.
+type site struct {
+	build        string
+	page, worker *asset
+	assets       map[string]*asset
+}
+
+// asset is one file in the encodings that it is kept in.
+type asset struct {
+	contentType  string
+	gzip, brotli []byte
+}
+
+func newSite(files fs.FS) (*site, error) {
+	var all []byte
+	contents := map[string][]byte{}
+	for _, name := range []string{
+		"index.html", "web/sw.js", "web/loader.js", "web/viewer.css",
+		"web/dist/wasm_exec.js", "web/dist/viewer.wasm.gz", "web/dist/viewer.wasm.br",
+	} {
+		content, err := fs.ReadFile(files, name)
+		if err != nil {
+			return nil, fmt.Errorf("this program was built without the viewer; build it with make build: %w", err)
+		}
+		contents[path.Base(name)], all = content, append(all, terrain.Hash(content)...)
+	}
+	program := &asset{contentType: "application/wasm", gzip: contents["viewer.wasm.gz"], brotli: contents["viewer.wasm.br"]}
+	s := &site{build: terrain.Hash(all)[:12], assets: map[string]*asset{"viewer.wasm": program}}
+
+	// The loading bar needs the size after decompression, which ends a gzip file.
+	size := binary.LittleEndian.Uint32(program.gzip[len(program.gzip)-4:])
+	fill := strings.NewReplacer("__BUILD__", s.build, "__VIEWER_BYTES__", strconv.Itoa(int(size)))
+	text := func(name, contentType string) *asset {
+		var packed bytes.Buffer
+		writer := gzip.NewWriter(&packed)
+		// Writing to a bytes.Buffer cannot fail.
+		_, _ = fill.WriteString(writer, string(contents[name]))
+		_ = writer.Close()
+		return &asset{contentType: contentType + "; charset=utf-8", gzip: packed.Bytes()}
+	}
+	s.page, s.worker = text("index.html", "text/html"), text("sw.js", "text/javascript")
+	s.assets["loader.js"], s.assets["wasm_exec.js"] = text("loader.js", "text/javascript"), text("wasm_exec.js", "text/javascript")
+	s.assets["viewer.css"] = text("viewer.css", "text/css")
+	return s, nil
+}
+
+func (s *site) route(mux *http.ServeMux) {
+	for pattern, file := range map[string]*asset{"GET /{$}": s.page, "GET /index.html": s.page, "GET /sw.js": s.worker} {
+		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) { s.serve(w, r, file, "no-cache") })
+	}
+	for name, file := range s.assets {
+		mux.HandleFunc("GET /assets/"+s.build+"/"+name, func(w http.ResponseWriter, r *http.Request) { s.serve(w, r, file, immutable) })
+	}
+}
+
+func (s *site) serve(w http.ResponseWriter, r *http.Request, file *asset, cacheControl string) {
+	header := w.Header()
+	header.Set("Content-Type", file.contentType)
+	header.Set("Cache-Control", cacheControl)
+	header.Set("Vary", "Accept-Encoding")
+	header.Set("ETag", `W/"`+s.build+`"`)
+	body := file.gzip
+	switch {
+	case file.brotli != nil && accepts(r, "br"):
+		body = file.brotli
+		header.Set("Content-Encoding", "br")
+	case accepts(r, "gzip"):
+		header.Set("Content-Encoding", "gzip")
+	default:
+		if plain, err := gzip.NewReader(bytes.NewReader(body)); err == nil {
+			_, _ = io.Copy(w, plain) // a client that has left needs no answer
+		}
+		return
+	}
+	http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(body))
+}
+
+// accepts reports whether the request names an encoding with a weight above zero.
+func accepts(r *http.Request, encoding string) bool {
+	for offer := range strings.SplitSeq(strings.ReplaceAll(r.Header.Get("Accept-Encoding"), " ", ""), ",") {
+		if name, weight, weighted := strings.Cut(offer, ";q="); name == encoding {
+			return !weighted || strings.Trim(weight, "0.") != ""
+		}
+	}
+	return false
+}

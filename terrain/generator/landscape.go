@@ -1,0 +1,127 @@
+package generator
+
+import (
+	"math"
+
+	"github.com/terrella-viewer/terrella/internal/portable"
+)
+
+const (
+	// rangeWavelength is the distance between a mountain range's main ridges, and rangeHeight their height.
+	rangeWavelength = 19000
+	rangeHeight     = 2500
+	hillWavelength  = 9000
+	hillHeight      = 150
+	// Octaves shorter than smoothBelow metres fall off faster, as weathered slopes do.
+	smoothBelow = 400
+	// An octave appears as its wavelength grows from faintAt to fullAt sample spacings.
+	faintAt, fullAt = 1.5, 3
+	// meanRidge is the average of ridge over all noise.
+	meanRidge = 0.56
+
+	// lowest and highest bound every height.
+	lowest, highest = -6000, 8000
+)
+
+// landscape is the height of a planet at any point, seen at one sample spacing. Octaves too fine for the spacing
+// give their average, so a coarse level is the mean of those below it.
+type landscape struct {
+	noise           *noise
+	radius, spacing float64
+}
+
+// height returns the height in the direction of a unit vector, and about how far finer spacings stray from it.
+func (l *landscape) height(direction vector) (height, detail float64) {
+	n := l.noise
+	broad := portable.Scale(direction, 1.3)
+	drift := portable.Mix(broad, 1, vector{n.at(broad, 1), n.at(broad, 2), n.at(broad, 3)}, 0.35)
+
+	land, landDetail := l.continents(drift)
+	// Ranges follow the lines where a broad noise crosses zero, as they would the edges of plates.
+	plates := portable.Scale(drift, 2.6)
+	seam := math.Abs(portable.MulAdd(n.at(portable.Scale(plates, 4.3), 5), 0.16, n.at(plates, 4)))
+	uplift := float64(smoothstep(0.24, 0.03, seam) * smoothstep(-0.10, 0.10, land))
+
+	height = portable.MulAdd(smoothstep(-0.03, -0.4, land), -3600, float64(land*1100))
+	detail = float64(landDetail * portable.MulAdd(smoothstep(0.05, -0.1, land), 9000, 1100))
+
+	ground := portable.Scale(direction, l.radius)
+	hills, hillDetail := l.hills(ground)
+	hilliness := portable.MulAdd(smoothstep(-0.02, 0.25, land), 0.8, 0.35)
+	height, detail = portable.MulAdd(hills, hilliness, height), portable.MulAdd(hillDetail, hilliness, detail)
+	if uplift > 0 {
+		peaks, peakDetail := l.ranges(ground)
+		height, detail = portable.MulAdd(peaks-500, uplift, height), portable.MulAdd(peakDetail, uplift, detail)
+	}
+	// A range can rise between two samples of the coarsest levels.
+	detail = portable.MulAdd(smoothstep(l.radius/400, l.radius/30, l.spacing), rangeHeight, detail)
+	return min(max(height, lowest), highest), detail
+}
+
+// strength says how much of an octave shows at this spacing.
+func (l *landscape) strength(wavelength float64) float64 {
+	return smoothstep(faintAt, fullAt, wavelength/l.spacing)
+}
+
+// unresolved says how much of an octave is lost, or is cut short between samples.
+func (l *landscape) unresolved(wavelength, sharpness float64) float64 {
+	return min(float64(sharpness*l.spacing)/wavelength, 1)
+}
+
+// continents is positive on land.
+func (l *landscape) continents(p vector) (land, detail float64) {
+	land, amplitude := -0.04, 0.62
+	for octave, wavelength := 0, l.radius/1.3; wavelength > hillWavelength; octave, wavelength = octave+1, wavelength/2 {
+		if strength := l.strength(wavelength); strength > 0 {
+			land = portable.MulAdd(l.noise.at(p, 10+octave), float64(amplitude*strength), land)
+		}
+		lost := l.unresolved(wavelength, 2)
+		detail = portable.MulAdd(float64(lost*lost), amplitude, detail)
+		p, amplitude = nextOctave(p), float64(amplitude*0.54)
+	}
+	return land, detail
+}
+
+func (l *landscape) hills(ground vector) (height, detail float64) {
+	p, amplitude := portable.Scale(ground, 1.0/hillWavelength), float64(hillHeight)
+	for octave, wavelength := 0, float64(hillWavelength); wavelength > 20; octave, wavelength = octave+1, wavelength/2 {
+		if strength := l.strength(wavelength); strength > 0 {
+			height = portable.MulAdd(l.noise.at(p, 30+octave), float64(amplitude*strength), height)
+		}
+		lost := l.unresolved(wavelength, 2)
+		detail = portable.MulAdd(float64(lost*lost), amplitude, detail)
+		p, amplitude = nextOctave(p), float64(amplitude*0.46)
+	}
+	return height, detail
+}
+
+// ranges is ridged noise in which each octave grows on the heights of those before, so valley floors stay smooth.
+func (l *landscape) ranges(ground vector) (height, detail float64) {
+	p := portable.Scale(ground, 1.0/rangeWavelength)
+	if strength := l.strength(rangeWavelength); strength > 0 {
+		bend := portable.Scale(p, 1.7)
+		p = portable.Mix(p, 1, vector{l.noise.at(bend, 50), l.noise.at(bend, 51), l.noise.at(bend, 52)}, 0.13)
+	}
+	amplitude, weight := float64(rangeHeight), 1.0
+	for octave, wavelength := 0, float64(rangeWavelength); wavelength > 6; octave, wavelength = octave+1, wavelength/2 {
+		crest := meanRidge
+		if strength := l.strength(wavelength); strength > 0 {
+			crest = portable.Lerp(crest, ridge(l.noise.at(p, 60+octave)), strength)
+		}
+		height = portable.MulAdd(crest, float64(amplitude*weight), height)
+		detail = portable.MulAdd(l.unresolved(wavelength, 1.1), float64(amplitude*weight), detail)
+		gain := 0.52
+		if wavelength < smoothBelow {
+			gain = 0.40
+		}
+		weight = min(float64(portable.MulAdd(crest, 1.15, 0.3)*portable.Lerp(weight, 1, 0.25)), 1)
+		p, amplitude = nextOctave(p), float64(amplitude*gain)
+	}
+	return height, float64(detail * 0.55)
+}
+
+// ridge folds noise into a sharp crest of height 1 between broad valleys.
+func ridge(v float64) float64 {
+	slope := 1 - min(math.Abs(v), 1)
+	return float64(slope * slope)
+}
