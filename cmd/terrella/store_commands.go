@@ -1,5 +1,72 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
 
-func storeCommands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"github.com/terrella-viewer/terrella/terrain"
+	"github.com/terrella-viewer/terrella/terrain/store"
+)
+
+func storeCommands() []*cobra.Command {
+	return []*cobra.Command{
+		newHeightCommand(), newInfoCommand(), newPromoteCommand(), newRollbackCommand(), newDiffCommand(),
+		newVerifyCommand(), newGCCommand(), newPinCommand(), newUnpinCommand(),
+	}
+}
+
+// withStorePath makes cmd take a path, as its first argument or with --store, and at most extra more arguments.
+func withStorePath(cmd *cobra.Command, extra int, run func(path string, args []string) error) *cobra.Command {
+	flag := cmd.Flags().String("store", "", "the store's directory, in place of the first argument")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		path := *flag
+		if path == "" && len(args) > 0 {
+			path, args = args[0], args[1:]
+		}
+		switch {
+		case path == "":
+			return errors.New("name the store's directory: " + cmd.UseLine())
+		case len(args) > extra:
+			return fmt.Errorf("unexpected argument %q: %s", args[extra], cmd.UseLine())
+		}
+		return run(path, args)
+	}
+	return cmd
+}
+
+// withStore is withStorePath for a command that needs a store, and not just any source.
+func withStore(cmd *cobra.Command, extra int, run func(s *store.Store, args []string) error) *cobra.Command {
+	return withStorePath(cmd, extra, func(path string, args []string) error {
+		s, err := store.Open(path)
+		if err != nil {
+			return err
+		}
+		return run(s, args)
+	})
+}
+
+func printIndentedJSON(w io.Writer, value any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
+}
+
+func printMoves(w io.Writer, channel string, moves []store.Move) {
+	for _, move := range moves {
+		fmt.Fprintf(w, "%s: %s\n", channel, describeMove(move))
+	}
+}
+
+func describeMove(move store.Move) string {
+	orNone := func(version terrain.Version) terrain.Version {
+		if version == "" {
+			return "(none)"
+		}
+		return version
+	}
+	return fmt.Sprintf("%s %s -> %s", move.Planet, orNone(move.From), orNone(move.To))
+}

@@ -89,10 +89,11 @@ func (s *Store) latestVersions(ctx context.Context) (map[string]terrain.Version,
 	versions := map[string]terrain.Version{}
 	for _, file := range found {
 		var latest layout.Latest
-		if _, err := s.readDocument(ctx, latestPath(file.planet), &latest); err != nil {
+		if _, err := s.readDocument(ctx, latestPath(file.planet), &latest); err == nil {
+			versions[file.planet] = latest.Version
+		} else if !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
-		versions[file.planet] = latest.Version
 	}
 	return versions, nil
 }

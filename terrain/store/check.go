@@ -24,6 +24,8 @@ type checker struct {
 // shardScan is what the tiles of a shard say about the rest of their version.
 type shardScan struct {
 	res int
+	// low and high bound the heights that were decoded, and are inverted if none was.
+	low, high float32
 	// children are the presence maps that the four shards one level down must have.
 	children [4]terrain.Presence
 }
@@ -69,6 +71,9 @@ func (c *checker) checkShard(ctx context.Context, p *planet, id layout.ShardID) 
 	if res := p.Manifest().TileRes; !ref.IsZero() && scan.res != res {
 		return fmt.Errorf("shard %v: %w: its tiles have %d samples a side, expected %d", id, terrain.ErrCorrupt, scan.res, res)
 	}
+	if m := p.Manifest(); float64(scan.low) < m.MinHeight || float64(scan.high) > m.MaxHeight {
+		return fmt.Errorf("shard %v: %w: heights of %g to %g m pass the planet's range, %g to %g", id, terrain.ErrCorrupt, scan.low, scan.high, m.MinHeight, m.MaxHeight)
+	}
 	for i := range scan.children {
 		below := terrain.Shard{Level: id.Shard().Level + 1, Number: id.Shard().Number*4 + uint64(i)}
 		_, head, err := pages.find(ctx, root, layout.IDFromShard(below))
@@ -95,7 +100,7 @@ func comparePresence(shard terrain.Shard, found, promised *terrain.Presence) err
 }
 
 func (c *checker) scan(ctx context.Context, pages *pages, ref layout.Ref, head *layout.Head) (*shardScan, error) {
-	scan, decode := new(shardScan), decodeHeader
+	scan, decode := &shardScan{low: terrain.MaxHeight, high: -terrain.MaxHeight}, decodeHeader
 	if ref.IsZero() {
 		return scan, nil
 	}
@@ -134,6 +139,9 @@ func (s *shardScan) add(slot int, tile *terrain.Tile) error {
 		return fmt.Errorf("tile %v: %w: %d samples a side, but others have %d", tile.Key, terrain.ErrCorrupt, tile.Res, s.res)
 	}
 	s.res = tile.Res
+	if len(tile.Heights) > 0 {
+		s.low, s.high = min(s.low, slices.Min(tile.Heights)), max(s.high, slices.Max(tile.Heights))
+	}
 	for q := range 4 {
 		if child := 4*slot + q; tile.HasChild(q) {
 			s.children[child/terrain.ShardTiles].Set(child % terrain.ShardTiles)

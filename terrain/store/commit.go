@@ -43,7 +43,7 @@ func (d *Draft) commit(ctx context.Context, manifest terrain.Manifest) (terrain.
 		return "", err
 	}
 	if err := d.spool.writer.Flush(); err != nil {
-		return "", err
+		return "", files.Advise(err)
 	}
 	if err := d.holdObjects(ctx); err != nil {
 		return "", err

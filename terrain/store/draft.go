@@ -12,6 +12,7 @@ import (
 
 	"github.com/terrella-viewer/terrella/terrain"
 	"github.com/terrella-viewer/terrella/terrain/healpix"
+	"github.com/terrella-viewer/terrella/terrain/store/internal/files"
 	"github.com/terrella-viewer/terrella/terrain/store/internal/layout"
 )
 
@@ -90,7 +91,7 @@ func (d *Draft) Put(key healpix.Key, encoded []byte) error {
 		return nil
 	}
 	if err := d.spool.add(id, slot, hash, encoded); err != nil {
-		return fmt.Errorf("keeping tile %v: %w", key, err)
+		return fmt.Errorf("keeping tile %v: %w", key, files.Advise(err))
 	}
 	return nil
 }

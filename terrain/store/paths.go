@@ -49,9 +49,8 @@ func (s *Store) listNames(ctx context.Context, dir string) ([]string, error) {
 
 // planetFile is a manifest, or with no version a latest.json.
 type planetFile struct {
-	planet  string
-	version terrain.Version
-	size    int64
+	planetVersion
+	size int64
 }
 
 func (s *Store) listPlanetFiles(ctx context.Context) (manifests, latest []planetFile, err error) {
@@ -62,9 +61,9 @@ func (s *Store) listPlanetFiles(ctx context.Context) (manifests, latest []planet
 		switch {
 		case terrain.CheckName("planet", planet) != nil:
 		case file.Name == latestPath(planet):
-			latest = append(latest, planetFile{planet, "", file.Size})
+			latest = append(latest, planetFile{planetVersion{planet, ""}, file.Size})
 		case terrain.IsHash(string(version)) && file.Name == manifestPath(planet, version):
-			manifests = append(manifests, planetFile{planet, version, file.Size})
+			manifests = append(manifests, planetFile{planetVersion{planet, version}, file.Size})
 		}
 	}
 	return manifests, latest, err

@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -122,6 +123,14 @@ func (d Dir) Scratch() (*os.File, error) {
 	return os.OpenFile(d.path(ScratchDir+"/"+rand.Text()), os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
 }
 
+// Advise adds what to do about a full disk to an error that reports one.
+func Advise(err error) error {
+	if errors.Is(err, syscall.ENOSPC) {
+		return fmt.Errorf("%w; free some space, for instance with terrella gc, and try again", err)
+	}
+	return err
+}
+
 // Bytes returns a function for Put that writes data.
 func Bytes(data []byte) func(io.Writer) error {
 	return func(w io.Writer) error {
@@ -134,13 +143,13 @@ func Bytes(data []byte) func(io.Writer) error {
 func (d Dir) replace(name string, write func(io.Writer) error) (err error) {
 	file, err := d.Scratch()
 	if err != nil {
-		return fmt.Errorf("writing %s: %w", name, err)
+		return fmt.Errorf("writing %s: %w", name, Advise(err))
 	}
 	defer func() {
 		if err != nil {
 			_ = file.Close()
 			_ = os.Remove(file.Name())
-			err = fmt.Errorf("writing %s: %w", name, err)
+			err = fmt.Errorf("writing %s: %w", name, Advise(err))
 		}
 	}()
 	buffered := bufio.NewWriterSize(file, bufferSize)
