@@ -1,0 +1,310 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"image"
+	_ "image/jpeg" // for --color
+	_ "image/png"
+	"io"
+	"math"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/terrella-viewer/terrella/terrain"
+	"github.com/terrella-viewer/terrella/terrain/pyramid"
+	"github.com/terrella-viewer/terrella/terrain/raster"
+	"github.com/terrella-viewer/terrella/terrain/store"
+)
+
+const (
+	maxColorMapWidth = 8192
+	// regionPlace names the view that an import of regional files opens on.
+	regionPlace = "Imported region"
+)
+
+// importFlags are the settings of an import. Another command can register them and call run, also repeatedly.
+type importFlags struct {
+	buildFlags
+	radius                float64
+	level                 int
+	look, seaLevel, color string
+	places                []string
+}
+
+// importResult is what an import made, and from what.
+type importResult struct {
+	version terrain.Version
+	// inputs are the paths of all the files read: those named, their sidecars, and the colour map.
+	inputs []string
+}
+
+func newImportCommand() *cobra.Command {
+	var flags importFlags
+	cmd := &cobra.Command{
+		Use:   "import FILE... --store DIR --planet NAME",
+		Short: "Make a planet from elevation files",
+		Long: "Make a planet from elevation files, finer over coarser, and publish it to the channel " + terrain.DefaultChannel + ".\n" +
+			"An existing planet's ground is replaced and its settings are kept. To add to its ground, use patch.",
+		Example: "  terrella import earth.tif N27E086.hgt --store planets --planet earth\n" +
+			"  terrella import island.r16 --width 8000 --range -50:900 --store planets --planet island",
+		Args: cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			limitBuildMemory()
+			_, err := flags.run(cmd.Context(), paths, cmd.OutOrStdout())
+			return err
+		},
+	}
+	flags.register(cmd)
+	return cmd
+}
+
+func (f *importFlags) register(cmd *cobra.Command) {
+	f.buildFlags.register(cmd)
+	flags := cmd.Flags()
+	flags.Float64Var(&f.radius, "radius", 0, "the planet's radius in `METRES` (default: what the files say, or the Earth's)")
+	flags.IntVar(&f.level, "level", terrain.MaxLevel, "the deepest `LEVEL` to store; finer data is averaged")
+	flags.StringVar(&f.look, "look", "", "ground colours and sky: `earth|mars|airless` (default: by the radius)")
+	flags.StringVar(&f.seaLevel, "sea-level", "", "the height of the sea: `METRES|none` (default 0 for the look earth)")
+	flags.StringVar(&f.color, "color", "", "a 2:1 PNG or JPEG `IMAGE` of the whole planet, north up from longitude -180, or none")
+	flags.StringArrayVar(&f.places, "place", nil, "a view worth a visit, repeatable: `Name,lat,lon,alt,heading,pitch`")
+}
+
+// run imports the files, and reports to out. Nothing is written until they have all been read and checked.
+func (f *importFlags) run(ctx context.Context, paths []string, out io.Writer) (result importResult, err error) {
+	result.inputs = slices.Clone(paths)
+	if err := f.checkTarget(); err != nil {
+		return result, err
+	}
+	previous, err := f.previousPlanet(ctx)
+	if err != nil {
+		return result, err
+	}
+	manifest := terrain.Manifest{Name: f.planet}
+	if previous != nil {
+		manifest = previous.Manifest()
+		fmt.Fprintf(out, "%s exists: its ground is replaced, and its settings are kept unless a flag changes them\n", f.planet)
+	}
+	if err := f.applyTo(&manifest); err != nil {
+		return result, err
+	}
+	colorMap, err := f.colorMap(ctx, previous)
+	if f.color != "" && f.color != "none" {
+		result.inputs = append(result.inputs, f.color)
+	}
+	if err != nil {
+		return result, err
+	}
+	set, err := f.openRasters(ctx, paths, manifest.Radius, out)
+	if err != nil {
+		return result, err
+	}
+	defer set.Close()
+	for _, sidecar := range set.Sidecars {
+		result.inputs = append(result.inputs, sidecar.Label)
+	}
+	f.complete(&manifest, set, out)
+	if err := manifest.Validate(); err != nil {
+		return result, err
+	}
+	plan, err := pyramid.NewPlan(ctx, set.Rasters,
+		pyramid.Options{Radius: manifest.Radius, MaxLevel: &f.level, Precision: f.precision, SeaLevel: manifest.Look.SeaLevel})
+	if err != nil {
+		return result, err
+	}
+	result.version, err = f.write(ctx, plan, manifest, colorMap, out)
+	return result, err
+}
+
+func (f *importFlags) write(ctx context.Context, plan *pyramid.Plan, manifest terrain.Manifest, colorMap []byte, out io.Writer) (terrain.Version, error) {
+	target, err := store.Create(f.store)
+	if err != nil {
+		return "", err
+	}
+	draft, err := target.NewDraft(ctx, f.planet, "")
+	if err != nil {
+		return "", err
+	}
+	defer draft.Close()
+	if colorMap != nil {
+		if manifest.Look.ColorMap, err = draft.PutColorMap(colorMap); err != nil {
+			return "", err
+		}
+	}
+	return f.publish(ctx, plan, draft, manifest, out)
+}
+
+// previousPlanet returns nil if there is none. It makes no store, so that a refused import leaves nothing behind.
+func (f *importFlags) previousPlanet(ctx context.Context) (terrain.Planet, error) {
+	if entries, err := os.ReadDir(f.store); errors.Is(err, os.ErrNotExist) || err == nil && len(entries) == 0 {
+		return nil, nil
+	}
+	source, err := store.Create(f.store)
+	if err != nil {
+		return nil, err
+	}
+	planet, _, err := currentPlanet(ctx, source, f.planet)
+	return planet, err
+}
+
+// applyTo changes the settings for which a flag was given.
+func (f *importFlags) applyTo(m *terrain.Manifest) error {
+	m.TileRes, m.MaxLevel, m.MinHeight, m.MaxHeight, m.Look.ColorMap = terrain.TileRes, 0, 0, 0, ""
+	if f.radius != 0 {
+		m.Radius = f.radius
+	}
+	if f.credit != "" {
+		m.Credit = f.credit
+	}
+	if look := terrain.Preset(f.look); look != "" && look != m.Look.Preset {
+		if look != terrain.EarthLike && look != terrain.MarsLike && look != terrain.Airless {
+			return fmt.Errorf("--look is %q, expected %s, %s or %s", look, terrain.EarthLike, terrain.MarsLike, terrain.Airless)
+		}
+		m.Look = lookOf(look)
+	}
+	if f.seaLevel == "none" {
+		m.Look.SeaLevel = nil
+	} else if f.seaLevel != "" {
+		height, ok := splitNumbers(f.seaLevel, ",", 1)
+		if !ok {
+			return fmt.Errorf("--sea-level is %q, expected a height in metres, or none", f.seaLevel)
+		}
+		m.Look.SeaLevel = &height[0]
+	}
+	m.Places = slices.DeleteFunc(slices.Clone(m.Places), func(p terrain.Place) bool { return len(f.places) > 0 || p.Name == regionPlace })
+	for _, text := range f.places {
+		place, err := parsePlace(text)
+		if err != nil {
+			return err
+		}
+		m.Places = append(m.Places, place)
+	}
+	return nil
+}
+
+// complete fills in the settings that depend on the files.
+func (f *importFlags) complete(m *terrain.Manifest, set *raster.Set, out io.Writer) {
+	m.Radius = set.Radius
+	if m.Look.Preset == "" {
+		guess := lookOf(guessPreset(m.Radius))
+		if m.Look.Preset = guess.Preset; f.seaLevel == "" {
+			m.Look.SeaLevel = guess.SeaLevel
+		}
+		sea := "no sea"
+		if m.Look.SeaLevel != nil {
+			sea = fmt.Sprintf("the sea at %g m", *m.Look.SeaLevel)
+		}
+		fmt.Fprintf(out, "for a radius of %.0f m the look is %s, with %s (--look, --sea-level)\n", m.Radius, m.Look.Preset, sea)
+	}
+	if slices.ContainsFunc(set.Rasters, func(r *raster.Raster) bool { return r.Bounds.Global() }) {
+		return
+	}
+	lowest := math.Inf(1)
+	for _, r := range set.Rasters {
+		lowest = min(lowest, r.Min)
+	}
+	fmt.Fprintf(out, "ground that no file covers is a plain at their lowest height, %.6g m\n", lowest)
+	if place, regional := viewOfRegion(set); regional && len(f.places) == 0 {
+		m.Places = slices.Insert(m.Places, 0, place)
+	}
+}
+
+func lookOf(preset terrain.Preset) terrain.Look {
+	if preset == terrain.EarthLike {
+		return terrain.Look{Preset: preset, SeaLevel: new(0.0)}
+	}
+	return terrain.Look{Preset: preset}
+}
+
+func guessPreset(radius float64) terrain.Preset {
+	switch {
+	case radius >= 5e6:
+		return terrain.EarthLike
+	case radius >= 3e6:
+		return terrain.MarsLike
+	}
+	return terrain.Airless
+}
+
+// viewOfRegion looks north and down at the largest raster, unless that spans too much of the planet for one view.
+func viewOfRegion(set *raster.Set) (place terrain.Place, regional bool) {
+	var side float64
+	var largest *raster.Raster
+	for _, r := range set.Rasters {
+		width, height := r.Bounds.Size(set.Radius)
+		if own := max(width, height); own > side || own == side && r.Name < largest.Name {
+			side, largest = own, r
+		}
+	}
+	b := largest.Bounds
+	place = terrain.Place{Name: regionPlace, Lat: (b.South + b.North) / 2, Lon: math.Remainder((b.West+b.East)/2, 360), Pitch: -90}
+	middle := (largest.Min + largest.Max) / 2
+	place.Alt = math.Ceil(largest.Max + 1.2*side)
+	if b.East-b.West >= 360 && (b.North >= 90 || b.South <= -90) { // a polar cap
+		place.Lat, place.Alt = math.Copysign(90, place.Lat), place.Alt+side/2
+		return place, b.North-b.South < 90
+	}
+	const pitch = 35 * math.Pi / 180
+	alt := math.Ceil(largest.Max + 0.65*side)
+	if lat := place.Lat - (alt-middle)/math.Tan(pitch)/set.Radius*180/math.Pi; side < set.Radius/8 && lat > -90 {
+		place.Lat, place.Alt, place.Pitch = lat, alt, -math.Round(pitch*180/math.Pi+(place.Lat-lat)/2)
+	}
+	return place, side < math.Pi*set.Radius
+}
+
+// parsePlace takes the last five fields as numbers, so a name may hold commas.
+func parsePlace(text string) (terrain.Place, error) {
+	fields := strings.Split(text, ",")
+	split := max(0, len(fields)-5)
+	name := strings.TrimSpace(strings.Join(fields[:split], ","))
+	v, ok := splitNumbers(strings.Join(fields[split:], ","), ",", 5)
+	if !ok || name == "" || math.Abs(v[0]) > 90 || math.Abs(v[1]) > 360 || math.Abs(v[4]) > 90 {
+		return terrain.Place{}, fmt.Errorf("--place is %q, expected Name,lat,lon,alt,heading,pitch with lat and pitch from -90 to 90, such as %q",
+			text, "Everest,27.8,86.8,9000,30,-12")
+	}
+	return terrain.Place{Name: name, Lat: v[0], Lon: v[1], Alt: v[2], Heading: v[3], Pitch: v[4]}, nil
+}
+
+// colorMap returns the image that --color names, or else the previous planet's, or nil.
+func (f *importFlags) colorMap(ctx context.Context, previous terrain.Planet) ([]byte, error) {
+	switch {
+	case f.color == "" && previous != nil && previous.Manifest().Look.ColorMap != "":
+		return previous.ColorMap(ctx)
+	case f.color == "" || f.color == "none":
+		return nil, nil
+	}
+	data, err := readColorMap(f.color)
+	if err != nil {
+		return nil, fmt.Errorf("--color %s: %w", f.color, err)
+	}
+	return data, nil
+}
+
+func readColorMap(path string) ([]byte, error) {
+	const maxBytes = 64 << 20
+	if info, err := os.Stat(path); err == nil && info.Size() > maxBytes {
+		return nil, fmt.Errorf("it is %d bytes, and the limit is %d: save it as a JPEG", info.Size(), maxBytes)
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	config, format, err := image.DecodeConfig(bytes.NewReader(data))
+	switch {
+	case err != nil || format != "png" && format != "jpeg":
+		return nil, errors.New("it is not a PNG or JPEG image")
+	case config.Width > maxColorMapWidth:
+		return nil, fmt.Errorf("it is %d pixels wide, and the limit is %d: scale it down", config.Width, maxColorMapWidth)
+	case math.Abs(float64(config.Width-2*config.Height)) > 2:
+		return nil, fmt.Errorf("it is %d x %d, expected an equirectangular map of the whole planet, twice as wide as high", config.Width, config.Height)
+	}
+	if _, _, err := image.Decode(bytes.NewReader(data)); err != nil {
+		return nil, fmt.Errorf("it is cut short or damaged: %w", err)
+	}
+	return data, nil
+}

@@ -1,0 +1,172 @@
+package pyramid
+
+import (
+	"context"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/terrella-viewer/terrella/terrain/healpix"
+)
+
+// Where a layer has no data, the ground beneath it is moved by an offset that continues the layer's difference
+// from that ground. The difference is averaged up to the layer's fadeLevel. On the way back down, each level blurs
+// it a little way beyond the data and takes the rest from the level above. So the offset matches the data at its
+// edge, grows smoother with distance, and ends a few samples of fadeLevel away.
+
+const (
+	// trust turns the share of data under the blur into the weight of a level against the one above. It is over 2,
+	// so that at a straight edge the level above counts for nothing.
+	trust = 2.5
+	// parallelDepth is the height of a subtree from which its quadrants are worth a goroutine each.
+	parallelDepth = 4
+)
+
+// difference is a layer's height above the ground beneath it, multiplied by cover, the share that holds data.
+type difference struct{ weighted, cover grid }
+
+// difference returns nil for a tile without data.
+func (g *ground) difference(ctx context.Context, index int, key healpix.Key) (*difference, error) {
+	l := g.plan.layers[index]
+	if !l.needs(key) {
+		return nil, nil
+	}
+	return g.differences[l.level-key.Level()].get(index, key, func() (*difference, error) {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		if key.Level() < l.level {
+			return g.averageDifferences(ctx, index, key)
+		}
+		data, err := g.resamplers.resample(key, l.around(key, l.level))
+		if err != nil || data.cover == (grid{}) {
+			return nil, err
+		}
+		beneath, _, err := g.heights(ctx, index, key)
+		if err != nil {
+			return nil, err
+		}
+		d := &difference{cover: data.cover}
+		for i, cover := range &d.cover {
+			d.weighted[i] = cover * (data.heights[i] - beneath[i])
+		}
+		return d, nil
+	})
+}
+
+func (g *ground) averageDifferences(ctx context.Context, index int, key healpix.Key) (*difference, error) {
+	d := new(difference)
+	average := func(q int) error {
+		child, err := g.difference(ctx, index, key.Child(q))
+		if child != nil {
+			eachBlock(q, func(to, from int) {
+				d.weighted[to], d.cover[to] = child.weighted.blockMean(from), child.cover.blockMean(from)
+			})
+		}
+		return err
+	}
+	var group errgroup.Group
+	for q := range 4 {
+		if g.plan.layers[index].level-key.Level() >= parallelDepth {
+			group.Go(func() error { return average(q) })
+		} else if err := average(q); err != nil {
+			return nil, err
+		}
+	}
+	return d, group.Wait()
+}
+
+// offset returns nil where it is zero throughout.
+func (g *ground) offset(ctx context.Context, index int, key healpix.Key) (*grid, error) {
+	l := g.plan.layers[index]
+	if key.Level() < l.fadeLevel || !l.reaches(key) {
+		return nil, nil
+	}
+	return g.offsets[max(0, l.level-key.Level())].get(index, key, func() (*grid, error) {
+		blurred, err := g.blurredDifference(ctx, index, key)
+		if err != nil {
+			return nil, err
+		}
+		offset := new(grid)
+		// Small voids need nothing from above, which spares averaging all the data around them.
+		if slices.Min(blurred.cover[:])*trust < 1 && key.Level() > l.fadeLevel {
+			if err := g.inheritOffset(ctx, index, key, offset); err != nil {
+				return nil, err
+			}
+		}
+		for i, cover := range &blurred.cover {
+			if cover > 0 {
+				own := lesser(1, cover*trust)
+				offset[i] = offset[i]*(1-own) + blurred.weighted[i]/cover*own
+			}
+		}
+		if *offset == (grid{}) {
+			return nil, nil
+		}
+		return offset, nil
+	})
+}
+
+func (g *ground) blurredDifference(ctx context.Context, index int, key healpix.Key) (*difference, error) {
+	weighted, cover := map[healpix.Key]*grid{}, map[healpix.Key]*grid{}
+	around := key.Neighbors()
+	for _, near := range append(around[:], key) {
+		if !near.Valid() {
+			continue
+		}
+		d, err := g.difference(ctx, index, near)
+		if err != nil {
+			return nil, err
+		}
+		if d != nil {
+			weighted[near], cover[near] = &d.weighted, &d.cover
+		}
+	}
+	blurred := new(difference)
+	if len(cover) > 0 {
+		pad(key, apron, func(k healpix.Key) *grid { return weighted[k] }, zeroBeyond).blur(&blurred.weighted)
+		pad(key, apron, func(k healpix.Key) *grid { return cover[k] }, zeroBeyond).blur(&blurred.cover)
+	}
+	return blurred, nil
+}
+
+func (g *ground) inheritOffset(ctx context.Context, index int, key healpix.Key, out *grid) error {
+	own, err := g.offset(ctx, index, key.Parent())
+	if err != nil {
+		return err
+	}
+	// Only the neighbours of the parent that touch this quadrant matter.
+	parents := map[healpix.Key]*grid{key.Parent(): own}
+	for _, near := range key.Neighbors() {
+		if _, known := parents[near.Parent()]; near.Valid() && !known {
+			if parents[near.Parent()], err = g.offset(ctx, index, near.Parent()); err != nil {
+				return err
+			}
+		}
+	}
+	beyondCorner := zeroBeyond
+	if own != nil {
+		beyondCorner = func(x, y int) float32 {
+			if x >= 0 && x < res || y >= 0 && y < res {
+				return 0
+			}
+			return own[min(max(y, 0), res-1)*res+min(max(x, 0), res-1)]
+		}
+	}
+	pad(key.Parent(), 1, func(k healpix.Key) *grid { return parents[k] }, beyondCorner).enlarge(key.Quadrant(), out)
+	return nil
+}
+
+// blur applies a 5 x 5 binomial kernel.
+func (p *padded) blur(out *grid) {
+	binomial := func(v []float32, step int) float32 {
+		return (v[0] + v[4*step] + 4*(v[step]+v[3*step]) + 6*v[2*step]) / 16
+	}
+	var across [stride * res]float32
+	for i := range across {
+		across[i] = binomial(p[i/res*stride+i%res:], 1)
+	}
+	for i := range out {
+		out[i] = binomial(across[i:], res)
+	}
+}

@@ -1,0 +1,189 @@
+package pyramid
+
+import (
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/terrella-viewer/terrella/terrain/healpix"
+	"github.com/terrella-viewer/terrella/terrain/raster"
+)
+
+// parallel is a diagonal of a tile. Its samples share a latitude and are evenly spaced in longitude.
+type parallel struct {
+	// first is the index of the western sample. Each next one is a column up and a row down.
+	first, count      int
+	lat, lon, lonStep float64
+}
+
+type parallels [2*res - 1]parallel
+
+func (all *parallels) trace(key healpix.Key) {
+	_, middle := key.Center().LatLon()
+	at := func(x, y int) (lat, lon float64) {
+		lat, lon = key.Point((float64(x)+0.5)/res, (float64(y)+0.5)/res).LatLon()
+		return lat, lon - 360*math.Round((lon-middle)/360)
+	}
+	for sum := range all {
+		x, y := max(0, sum-(res-1)), min(sum, res-1)
+		p := parallel{first: y*res + x, count: y - x + 1}
+		p.lat, p.lon = at(x, y)
+		if p.count > 1 {
+			_, last := at(y, x)
+			p.lonStep = (last - p.lon) / float64(p.count-1)
+		}
+		all[sum] = p
+	}
+}
+
+// mosaic is what a layer's rasters say about one tile.
+type mosaic struct {
+	heights grid
+	// cover is 1 on data, and falls to 0 within half a raster sample of it.
+	cover grid
+	// solid says that cover is 1 throughout.
+	solid bool
+}
+
+// resampler reads rasters at the samples of tiles. Its fields are scratch space.
+type resampler struct {
+	parallels       parallels
+	weight          grid
+	window, columns []float32
+}
+
+type resamplerPool struct{ pool sync.Pool }
+
+func (p *resamplerPool) resample(key healpix.Key, rasters []*raster.Raster) (*mosaic, error) {
+	s, _ := p.pool.Get().(*resampler)
+	if s == nil {
+		s = new(resampler)
+	}
+	defer p.pool.Put(s)
+	s.parallels.trace(key)
+	clear(s.weight[:])
+	west, east := math.Inf(1), math.Inf(-1)
+	for _, line := range &s.parallels {
+		west, east = min(west, line.lon), max(east, line.lon+line.lonStep*float64(line.count-1))
+	}
+	m := &mosaic{solid: true}
+	for _, r := range rasters {
+		// A raster that nearly circles the planet can meet a tile with both of its ends.
+		nearest := 360 * math.Round((r.Bounds.West+r.Bounds.East-west-east)/720)
+		turns := []float64{nearest, nearest - 360, nearest + 360}
+		if r.Wraps() {
+			turns = turns[:1]
+		}
+		for _, turn := range turns {
+			if err := s.add(m, r, west, east, turn); err != nil {
+				return nil, err
+			}
+		}
+	}
+	for i, cover := range &m.cover {
+		m.cover[i] = lesser(1, 2*cover)
+		m.solid = m.solid && cover >= 0.5
+	}
+	return m, nil
+}
+
+// add blends one raster into m, with turn degrees added to the tile's longitudes.
+func (s *resampler) add(m *mosaic, r *raster.Raster, west, east, turn float64) error {
+	firstColumn, lastColumn := r.Column(west+turn), r.Column(east+turn)
+	firstRow, lastRow := max(-1, r.Row(s.parallels[2*res-2].lat)), min(float64(r.Height), r.Row(s.parallels[0].lat))
+	wraps := r.Wraps()
+	if !wraps {
+		firstColumn, lastColumn = max(firstColumn, -1), min(lastColumn, float64(r.Width))
+	}
+	if firstColumn > lastColumn || firstRow > lastRow {
+		return nil
+	}
+	// The cubic needs one sample before and two after; one more on each side allows for rounding.
+	left, top := int(math.Floor(firstColumn))-2, int(math.Floor(firstRow))-2
+	width, height := int(math.Floor(lastColumn))+4-left, int(math.Floor(lastRow))+4-top
+	s.window = slices.Grow(s.window[:0], width*height)[:width*height]
+	s.columns = slices.Grow(s.columns[:0], width)[:width]
+	if err := r.Read(left, top, width, s.window); err != nil {
+		return err
+	}
+	columnsPerDegree := r.Column(1) - r.Column(0)
+	for _, line := range &s.parallels {
+		row := r.Row(line.lat)
+		if row <= -1 || row >= float64(r.Height) {
+			continue
+		}
+		rowFloor := math.Floor(row)
+		down := float32(row - rowFloor)
+		rows := s.window[(int(rowFloor)-1-top)*width:][:4*width]
+		above, upper, lower, below := rows[:width], rows[width:2*width], rows[2*width:3*width], rows[3*width:]
+		start, step := r.Column(line.lon+turn)-float64(left), line.lonStep*columnsPerDegree
+		rowInset := float32(min(row, float64(r.Height-1)-row))
+		vertical, ready := cubicAt(down), 0
+		for n := range line.count {
+			position := start + step*float64(n)
+			x := int(position)
+			if x < 1 || x > width-3 {
+				continue
+			}
+			for c := max(ready, x-1); c < x+3; c++ {
+				s.columns[c] = vertical.of(above[c], upper[c], lower[c], below[c])
+			}
+			ready = x + 3
+			right := float32(position - float64(x))
+			value, cover := cubicAt(right).of(s.columns[x-1], s.columns[x], s.columns[x+1], s.columns[x+2]), float32(1)
+			if value != value {
+				if value, cover = partialBilinear([4]float32{upper[x], upper[x+1], lower[x], lower[x+1]}, right, down); cover == 0 {
+					continue
+				}
+			}
+			// Where rasters overlap, each counts for more the farther it is from its own edge.
+			inset := rowInset
+			if !wraps {
+				column := float32(position) + float32(left)
+				inset = lesser(inset, lesser(column, float32(r.Width-1)-column))
+			}
+			weight, i := cover*greater(1, inset), line.first-n*(res-1)
+			if s.weight[i] > 0 {
+				value = m.heights[i] + (value-m.heights[i])*(weight/(s.weight[i]+weight))
+			}
+			m.heights[i] = value
+			s.weight[i] += weight
+			m.cover[i] += cover
+		}
+	}
+	return nil
+}
+
+// cubic holds the Catmull-Rom weights of the first, third and fourth of four samples, relative to the second.
+type cubic struct{ a, c, d float32 }
+
+func cubicAt(t float32) cubic {
+	bend := t * (t - 1) / 2
+	return cubic{a: bend * (1 - t), c: t + bend*(1-3*t), d: bend * t}
+}
+
+// of interpolates between b and c and stays between them, so a cliff does not ring. A void gives NaN.
+func (k cubic) of(a, b, c, d float32) float32 {
+	rise := c - b
+	value := k.a*(a-b) + k.c*rise + k.d*(d-b)
+	switch {
+	case value*rise < 0:
+		return b
+	case (value-rise)*value > 0:
+		return c
+	}
+	return b + value
+}
+
+// partialBilinear interpolates the corners that are not void, and returns their share of the weight.
+func partialBilinear(corners [4]float32, right, down float32) (value, cover float32) {
+	var sum float64
+	var total float64
+	for i, weight := range [4]float32{(1 - right) * (1 - down), right * (1 - down), (1 - right) * down, right * down} {
+		if corners[i] == corners[i] {
+			sum += float64(weight) * float64(corners[i])
+			total += float64(weight)
+		}
+	}
+	return float32(sum / total), float32(total)
+}

@@ -1,0 +1,104 @@
+package pyramid
+
+import (
+	"math"
+	"slices"
+
+	"github.com/terrella-viewer/terrella/terrain"
+)
+
+const (
+	finestStep   = 1.0 / 1024
+	coarsestStep = 1024
+	// coastShare is the most that a coarse step may be of the height at which a tile's lowlands or shelves lie.
+	coastShare = 0.25
+	// lowlandSamples is how many samples make a lowland or a shelf, as opposed to a steep shore.
+	lowlandSamples = res * res / 8
+)
+
+// round returns a tile of n's heights, without children. covered says that it will have all four.
+func (r *run) round(n *node, covered bool) *terrain.Tile {
+	step := r.step(n, covered)
+	heights := new(grid)
+	perMetre := 1 / float64(step)
+	for i, height := range n.heights {
+		heights[i] = float32(math.RoundToEven(float64(height)*perMetre)) * step
+	}
+	if r.options.SeaLevel != nil {
+		sea := float32(*r.options.SeaLevel)
+		for i, height := range n.heights {
+			switch {
+			case abs(height-sea) > step || n.old != nil && height == n.before[i]:
+			case height > sea && heights[i] <= sea:
+				heights[i] += step
+			case height < sea && heights[i] >= sea:
+				heights[i] -= step
+			}
+		}
+	}
+	low, high := heights[0], heights[0]
+	for _, height := range heights {
+		low, high = lesser(low, height), greater(high, height)
+	}
+	return &terrain.Tile{Key: n.key, Res: res, Heights: heights[:], Step: step, Min: low, Max: high}
+}
+
+// step is always a power of two, so that a patch can keep the samples that it does not move.
+func (r *run) step(n *node, covered bool) float32 {
+	step := terrain.StepFor(terrain.Spacing(r.options.Radius, n.key.Level(), res), covered)
+	if r.options.Precision != 0 {
+		usual := step
+		step = powerOfTwoBelow(r.options.Precision)
+		if covered {
+			step = max(step, usual)
+		}
+		for step > usual && r.options.SeaLevel != nil && nearSea(n.heights, float32(*r.options.SeaLevel), step/coastShare) {
+			step /= 2
+		}
+	}
+	if n.old != nil && !covered {
+		step = min(step, powerOfTwoBelow(max(float64(n.old.Step), finestStep)))
+	}
+	return step
+}
+
+func powerOfTwoBelow(v float64) float32 { return float32(math.Ldexp(1, math.Ilogb(v))) }
+
+func nearSea(heights *grid, sea, within float32) bool {
+	count := 0
+	for _, height := range heights {
+		if abs(height-sea) < within {
+			count++
+		}
+	}
+	return count >= lowlandSamples
+}
+
+// write stores a tile, unless the base has the same.
+func (r *run) write(n *node) error {
+	t, old := n.tile, n.old
+	if old != nil && old.Children == t.Children && old.Min == t.Min && old.Max == t.Max && old.Error == t.Error &&
+		slices.Equal(old.Heights, t.Heights) {
+		return nil
+	}
+	data, err := terrain.EncodeTile(t)
+	if err != nil {
+		return err
+	}
+	r.mu.Lock()
+	r.result.Written++
+	r.result.Bytes += int64(len(data))
+	r.mu.Unlock()
+	return r.sink.Put(n.key, data)
+}
+
+// remove takes a pruned tile out of the base.
+func (r *run) remove(n *node) error {
+	if n.old == nil {
+		return nil
+	}
+	r.mu.Lock()
+	r.result.Removed++
+	r.mu.Unlock()
+	return r.sink.Put(n.key, nil)
+}
