@@ -36,6 +36,7 @@ type Draft struct {
 }
 
 // NewDraft starts a version of a planet that has the tiles of base, or none if base is empty.
+// A base that is gone gives both terrain.ErrNotFound and ErrConflict.
 func (s *Store) NewDraft(ctx context.Context, planetName string, base terrain.Version) (*Draft, error) {
 	if err := terrain.CheckName("planet", planetName); err != nil {
 		return nil, err
@@ -49,6 +50,9 @@ func (s *Store) NewDraft(ctx context.Context, planetName string, base terrain.Ve
 		if err = d.holdObjects(ctx); err == nil {
 			d.base, err = s.planet(ctx, planetName, base)
 		}
+	}
+	if errors.Is(err, terrain.ErrNotFound) { // the channel moved on, and gc followed
+		err = fmt.Errorf("%w: %w", ErrConflict, err)
 	}
 	if err != nil {
 		_ = d.Close()

@@ -54,7 +54,7 @@ func TestEditsMatchWholePyramidsAndChangesAreExact(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		after := drawEdit(t, start)
 		version := commit(t, base, start, after)
-		wantPyramid(t, s, "earth", version, after)
+		wantPyramid(t, s, version, after)
 		wantEqual(t, commit(t, "", nil, after), version)
 		want := rangesOf(after.Changed(start))
 		wantEqual(t, must(s.Changes(t.Context(), "earth", base, version)), want)
@@ -81,7 +81,7 @@ func TestConcurrentPutsAndTheLastPutCounts(t *testing.T) {
 	}
 	wantError(t, draft.Put(extra, nil), nil)
 	version := must(draft.Commit(t.Context(), storetest.Manifest("earth")))
-	wantPyramid(t, s, "earth", version, want)
+	wantPyramid(t, s, version, want)
 	wantError(t, draft.Put(extra, nil), errDraftDone)
 
 	planet := must(s.Open(t.Context(), "earth", version))

@@ -88,10 +88,10 @@ func versionsOn(t tester, s *Store, channel string) map[string]terrain.Version {
 	return must(s.Channel(t.Context(), channel)).Planets
 }
 
-// wantPyramid checks every tile of a version, and that the children it lacks are absent.
-func wantPyramid(t tester, s *Store, name string, version terrain.Version, want pyramid) {
+// wantPyramid checks every tile of a version of earth, and that the children it lacks are absent.
+func wantPyramid(t tester, s *Store, version terrain.Version, want pyramid) {
 	t.Helper()
-	planet := must(s.Open(t.Context(), name, version))
+	planet := must(s.Open(t.Context(), "earth", version))
 	for key := range want {
 		wantEqual(t, must(terrain.DecodeTile(key, must(planet.Tile(t.Context(), key)))), want.Tile(key))
 		child := key.Child(int(key % 4))
@@ -121,10 +121,9 @@ func shardFile(t tester, s *Store, dir string, version terrain.Version, key heal
 	return filepath.Join(dir, objectPath(ref.Hash))
 }
 
-// flipByte damages a file at an offset, which counts from the end if negative.
-func flipByte(t tester, path string, offset int) {
+func flipLastByte(t tester, path string) {
 	data := must(os.ReadFile(path))
-	data[(offset+len(data))%len(data)] ^= 4
+	data[len(data)-1] ^= 4
 	wantError(t, os.WriteFile(path, data, 0o666), nil)
 }
 

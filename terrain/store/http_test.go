@@ -1,0 +1,114 @@
+package store
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"io"
+	"math/bits"
+	"net/http"
+	"net/http/httptest"
+	"testing"
+
+	"github.com/terrella-viewer/terrella/terrain"
+	"github.com/terrella-viewer/terrella/terrain/healpix"
+	"github.com/terrella-viewer/terrella/terrain/store/internal/storetest"
+)
+
+// staticClient follows docs/store.md and uses none of the store's own decoders, so it also tests that page.
+type staticClient struct {
+	t               *testing.T
+	url             string
+	requests, bytes int
+}
+
+func (c *staticClient) get(path, byteRange string, status int) []byte {
+	request := must(http.NewRequestWithContext(c.t.Context(), http.MethodGet, c.url+"/"+path, nil))
+	if byteRange != "" {
+		request.Header.Set("Range", byteRange)
+	}
+	response, err := http.DefaultClient.Do(request)
+	wantError(c.t, err, nil)
+	defer response.Body.Close()
+	wantEqual(c.t, response.StatusCode, status)
+	data := must(io.ReadAll(response.Body))
+	c.requests, c.bytes = c.requests+1, c.bytes+len(data)
+	return data
+}
+
+func (c *staticClient) part(object string, offset, length uint64, hash string) []byte {
+	data := c.get("objects/"+object[:2]+"/"+object, fmt.Sprintf("bytes=%d-%d", offset, offset+length-1), http.StatusPartialContent)
+	wantEqual(c.t, terrain.Hash(data), hash)
+	return data
+}
+
+func (c *staticClient) tile(planet string, key healpix.Key) []byte {
+	var file struct {
+		Body struct {
+			Planets map[string]string
+			Shards  struct {
+				First, Last, Length uint64
+				Hash                string
+			}
+		}
+	}
+	wantError(c.t, json.Unmarshal(c.get("channels/unstable.json", "", http.StatusOK), &file), nil)
+	wantError(c.t, json.Unmarshal(c.get("planets/"+planet+"/versions/"+file.Body.Planets[planet]+".json", "", http.StatusOK), &file), nil)
+
+	var page *bytes.Buffer
+	number := func() uint64 { return must(binary.ReadUvarint(page)) }
+	hash := func() string { return hex.EncodeToString(page.Next(16)) }
+	ref, id, slot := file.Body.Shards, uint64(key.Level())<<42|key.Index()/4096, key.Index()%4096
+	for ref.First != ref.Last {
+		page = bytes.NewBuffer(c.part(ref.Hash, 0, ref.Length, ref.Hash)[4:])
+		for ref.Last = 0; ref.Last < id; {
+			ref.First = number()
+			ref.Last, ref.Length, _, _, ref.Hash = ref.First+number(), number(), number(), number(), hash()
+		}
+	}
+
+	page = bytes.NewBuffer(c.part(ref.Hash, 0, ref.Length, ref.Hash)[4:])
+	wantEqual(c.t, number(), id)
+	presence := page.Next(512)
+	count := func(from, to uint64) (n uint64) {
+		for ; from < to; from++ {
+			n += uint64(bits.OnesCount8(presence[from/8] & (1 << (from % 8))))
+		}
+		return n
+	}
+	var indexAt, indexLength, tilesBefore uint64
+	var indexHash string
+	tilesAt := ref.Length
+	for i := range uint64(32) {
+		if n := count(128*i, 128*i+128); n > 0 {
+			tileBytes, pageHash := number(), hash()
+			if i < slot/128 {
+				tilesBefore += tileBytes
+			} else if i == slot/128 {
+				indexAt, indexLength, indexHash = tilesAt, 8+24*n, pageHash
+			}
+			tilesAt += 8 + 24*n
+		}
+	}
+	entry := c.part(ref.Hash, indexAt, indexLength, indexHash)[4+24*count(slot/128*128, slot):]
+	offset, length := uint64(binary.LittleEndian.Uint32(entry)), uint64(binary.LittleEndian.Uint32(entry[4:]))
+	return c.part(ref.Hash, tilesAt+tilesBefore+offset, length, hex.EncodeToString(entry[8:24]))
+}
+
+func TestTilesCanBeReadByRangeFromAPlainFileServer(t *testing.T) {
+	s, dir := newStore(t)
+	far := scattered(9, 140)
+	p := storetest.Full(4, 1).With(2, far...)
+	publish(t, s, "earth", p)
+	server := httptest.NewServer(http.FileServer(http.Dir(dir)))
+	defer server.Close()
+	for _, key := range []healpix.Key{healpix.KeyFromIndex(4, 0), healpix.KeyFromIndex(4, 3000), far[0], far[139]} {
+		client := staticClient{t: t, url: server.URL}
+		wantEqual(t, client.tile("earth", key), p.Encoded(key))
+		if client.requests > 8 || client.bytes > 8<<10 {
+			t.Errorf("tile %v took %d requests and %d bytes", key, client.requests, client.bytes)
+		}
+	}
+}
