@@ -41,7 +41,7 @@ func newRollbackCommand() *cobra.Command {
 		}
 		for _, move := range moves {
 			if move.From != "" {
-				fmt.Fprintf(cmd.OutOrStdout(), "To put %s back, roll back with --to %s\n", move.Planet, move.From)
+				fmt.Fprintf(cmd.OutOrStdout(), "to put %s back: terrella rollback STORE --channel %s --to %s\n", move.Planet, *channel, move.From)
 			}
 		}
 		return err
