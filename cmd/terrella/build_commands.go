@@ -21,6 +21,7 @@ import (
 	"github.com/terrella-viewer/terrella/terrain"
 	"github.com/terrella-viewer/terrella/terrain/pyramid"
 	"github.com/terrella-viewer/terrella/terrain/raster"
+	"github.com/terrella-viewer/terrella/terrain/raster/gdal"
 	"github.com/terrella-viewer/terrella/terrain/store"
 )
 
@@ -110,6 +111,7 @@ func (f *buildFlags) openRasters(ctx context.Context, paths []string, radius flo
 	if err != nil {
 		return nil, err
 	}
+	options.Convert = gdal.Convert
 	var files []raster.File
 	for _, path := range paths {
 		absolute, err := filepath.Abs(path)
@@ -127,8 +129,8 @@ func (f *buildFlags) openRasters(ctx context.Context, paths []string, radius flo
 	}
 	for _, r := range set.Rasters {
 		b := r.Bounds
-		fmt.Fprintf(out, "%s: %d x %d, longitude %.7g to %.7g, latitude %.7g to %.7g, heights %.6g to %.6g m\n",
-			r.Name, r.Width, r.Height, b.West, b.East, b.South, b.North, r.Min, r.Max)
+		fmt.Fprintf(out, "%s: %d x %d, longitude %s to %s, latitude %s to %s, heights %.6g to %.6g m\n",
+			r.Name, r.Width, r.Height, humanize.Ftoa(b.West), humanize.Ftoa(b.East), humanize.Ftoa(b.South), humanize.Ftoa(b.North), r.Min, r.Max)
 	}
 	for _, note := range set.Notes {
 		fmt.Fprintln(out, note)
@@ -152,8 +154,9 @@ func currentPlanet(ctx context.Context, source terrain.Source, name string) (ter
 
 // publish runs a plan into a draft, and puts the result on the channel.
 func (f *buildFlags) publish(ctx context.Context, plan *pyramid.Plan, draft *store.Draft, manifest terrain.Manifest, out io.Writer) (terrain.Version, error) {
-	fmt.Fprintf(out, "building up to %s tiles, down to level %d (%.3g m a sample): about %s\n", humanize.Comma(int64(plan.Tiles())),
-		plan.Level(), terrain.Spacing(manifest.Radius, plan.Level(), terrain.TileRes), humanize.Bytes(uint64(plan.Tiles())*usualTileBytes))
+	fmt.Fprintf(out, "building up to %s tiles, down to level %d (%s a sample): about %s\n", humanize.Comma(int64(plan.Tiles())),
+		plan.Level(), humanize.SIWithDigits(terrain.Spacing(manifest.Radius, plan.Level(), terrain.TileRes), 1, "m"),
+		humanize.Bytes(uint64(plan.Tiles())*usualTileBytes))
 	progress, done := showBuildProgress(out)
 	result, err := plan.Run(ctx, draft, progress)
 	done()

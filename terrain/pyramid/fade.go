@@ -15,9 +15,9 @@ import (
 // edge, grows smoother with distance, and ends a few samples of fadeLevel away.
 
 const (
-	// trust turns the share of data under the blur into the weight of a level against the one above. It is over 2,
-	// so that at a straight edge the level above counts for nothing.
-	trust = 2.5
+	// These turn the share of data under the blur into the weight of a level against the one above. The first
+	// leaves that little say even at a raster's corner. The second, for fadeLevel, is lower for a gentler slope.
+	nearTrust, farTrust = 7, 2.5
 	// parallelDepth is the height of a subtree from which its quadrants are worth a goroutine each.
 	parallelDepth = 4
 )
@@ -87,7 +87,10 @@ func (g *ground) offset(ctx context.Context, index int, key healpix.Key) (*grid,
 		if err != nil {
 			return nil, err
 		}
-		offset := new(grid)
+		offset, trust := new(grid), float32(nearTrust)
+		if key.Level() == l.fadeLevel {
+			trust = farTrust
+		}
 		// Small voids need nothing from above, which spares averaging all the data around them.
 		if slices.Min(blurred.cover[:])*trust < 1 && key.Level() > l.fadeLevel {
 			if err := g.inheritOffset(ctx, index, key, offset); err != nil {

@@ -3,6 +3,7 @@ package pyramid
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/terrella-viewer/terrella/terrain"
 	"github.com/terrella-viewer/terrella/terrain/healpix"
@@ -21,9 +22,6 @@ type verdict struct {
 	slack float32
 }
 
-// gap bounds the height of the finest ground above the ground at a tile's level, within each sample's cell.
-type gap struct{ low, high grid }
-
 // judgeLeaf settles a tile below which nothing is computed.
 func (r *run) judgeLeaf(ctx context.Context, n *node) error {
 	if n.old != nil && n.old.Children != 0 {
@@ -36,30 +34,23 @@ func (r *run) judgeLeaf(ctx context.Context, n *node) error {
 
 // judge decides which children of a tile to keep, writes those, and settles the tile.
 func (r *run) judge(ctx context.Context, n *node) error {
-	surface, err := r.surface(ctx, n)
+	surface, err := r.surface(ctx, n, n, n.heights.continued)
 	if err != nil {
 		return err
 	}
-	finest := r.round(n, false)
-	n.slack, n.gap = finest.Step, new(gap)
-	rounding := largestDifference((*grid)(finest.Heights), n.heights)
+	n.tile = r.round(n, false)
+	n.slack = n.tile.Step
 	var kept [4]*terrain.Tile
 	var children uint8
 	for q, child := range n.children {
-		var coarse grid
-		surface.enlarge(q, &coarse)
 		switch {
 		case child == nil && n.old != nil && n.old.HasChild(q):
-			if kept[q], err = r.base.tile(ctx, n.key.Child(q)); kept[q] != nil {
-				n.gap.inherit(q, kept[q], &coarse, n.old.Error)
-			}
+			kept[q], err = r.base.tile(ctx, n.key.Child(q))
 		case child == nil:
-		case n.prune(child, &coarse, surface.seam(q), rounding):
+		case n.prune(child, surface):
 			err = r.remove(child)
 		default:
-			kept[q] = child.tile
-			n.gap.measure(q, child, &coarse, r.openEdges(child.key))
-			err = r.write(child)
+			kept[q], err = child.tile, r.write(child)
 		}
 		if err != nil {
 			return err
@@ -68,44 +59,67 @@ func (r *run) judge(ctx context.Context, n *node) error {
 			children |= 1 << q
 		}
 	}
-	n.tile, n.children, n.around = finest, [4]*node{}, nil
-	if children == 0 {
-		n.gap = nil
-		return nil
-	}
 	if children == 0b1111 {
 		n.tile = r.round(n, true)
 	}
-	n.tile.Children = children
-	for _, child := range kept {
-		if child != nil {
-			n.tile.Min, n.tile.Max = min(n.tile.Min, child.Min), max(n.tile.Max, child.Max)
+	if n.tile.Children = children; children != 0 {
+		err = r.measure(ctx, n, kept, surface)
+	}
+	n.children, n.around = [4]*node{}, nil
+	return err
+}
+
+// measure sets the range and the error of a tile from the children that it keeps.
+func (r *run) measure(ctx context.Context, n *node, kept [4]*terrain.Tile, surface *padded) error {
+	t := n.tile
+	for y := range res {
+		copy(surface[paddedIndex(0, y):], t.Heights[y*res:][:res])
+	}
+	n.gap = new(gap)
+	for q, child := range kept {
+		if child == nil {
+			continue
 		}
+		t.Min, t.Max = min(t.Min, child.Min), max(t.Max, child.Max)
+		if n.children[q] == nil {
+			n.gap.inherit(child, surface, measuredError(n.old))
+			continue
+		}
+		childSurface, err := r.surface(ctx, n, n.children[q], func(int, int) float32 { return float32(math.NaN()) })
+		if err != nil {
+			return err
+		}
+		n.gap.measure(n.children[q], childSurface, surface)
 	}
-	// So far the gap is measured from the heights before rounding.
-	var widest float32
-	for i, rounded := range n.tile.Heights {
-		n.gap.low[i] += n.heights[i] - rounded
-		n.gap.high[i] += n.heights[i] - rounded
-		widest = greater(widest, greater(-n.gap.low[i], n.gap.high[i]))
+	for i := range n.gap.low {
+		t.Error = greater(t.Error, greater(-n.gap.low[i], n.gap.high[i]))
 	}
-	n.tile.Error = widest * errorMargin
-	if n.old != nil && n.tile.Error <= n.old.Error*errorMargin*1.001 && n.tile.Error > n.old.Error {
-		// A bound carried over from the base has its margin already, and must not grow with every patch.
-		n.tile.Error = max(widest, n.old.Error)
+	if t.Error > 0 {
+		t.Error = t.Error*errorMargin + t.Step/2 // the neighbours are rounded too
+	}
+	// A tile beside a patch is not worth rewriting for another estimate of much the same error.
+	if n.old != nil && t.Error < n.old.Error*errorMargin && t.Error > n.old.Error/2 && slices.Equal(t.Heights, n.old.Heights) {
+		t.Error = n.old.Error
 	}
 	return nil
 }
 
-// surface returns a tile's heights with the nearest of its neighbours'.
-func (r *run) surface(ctx context.Context, n *node) (surface *padded, err error) {
-	surface = pad(n.key, 1, func(key healpix.Key) *grid {
-		if key == n.key {
-			return n.heights
+// measuredError takes the allowances off a tile's error again, so that they do not grow with every patch.
+func measuredError(t *terrain.Tile) float32 { return max(0, t.Error-t.Step/2) / errorMargin }
+
+// surface returns the heights of n, or of one of its children, with the nearest of that tile's neighbours'.
+// missing gives the samples of absent ones.
+func (r *run) surface(ctx context.Context, n, of *node, missing func(x, y int) float32) (surface *padded, err error) {
+	surface = pad(of.key, 1, func(key healpix.Key) *grid {
+		if key == of.key {
+			return of.heights
 		}
 		for _, near := range n.around {
 			if near.key == key {
 				return near.heights
+			}
+			if child := near.children[key.Quadrant()]; near.key == key.Parent() && child != nil {
+				return child
 			}
 		}
 		tile, failure := r.base.tile(ctx, key)
@@ -116,23 +130,33 @@ func (r *run) surface(ctx context.Context, n *node) (surface *padded, err error)
 			return nil
 		}
 		return (*grid)(tile.Heights)
-	}, n.heights.continued)
+	}, missing)
+	around := of.key.Neighbors()
+	for i, c := range corners() {
+		if !around[2*i+1].Valid() { // where three faces meet, the sampler makes up a fourth sample
+			inside := paddedIndex(c.x, c.y)
+			surface[inside+c.outY*stride+c.outX] = (surface[inside] + surface[inside+c.outX] + surface[inside+c.outY*stride]) / 3
+		}
+	}
 	return surface, err
 }
 
 // prune reports whether n can stand in for a child, and if so charges the difference to n's slack.
-func (n *node) prune(child *node, coarse *grid, seam, rounding float32) bool {
+func (n *node) prune(child *node, surface *padded) bool {
 	if child.tile.Children != 0 {
 		return false
 	}
 	if child.old != nil && child.detail < child.key.Level() { // it was deep only for ground that a patch has replaced
 		return true
 	}
+	seam := surface.seam(child.key.Quadrant())
 	if seam > child.slack {
 		return false
 	}
-	slack := child.slack - largestDifference(child.heights, coarse)
-	if slack < seam+rounding {
+	var coarse grid
+	surface.enlarge(child.key.Quadrant(), &coarse)
+	slack := child.slack - largestDifference(child.heights, &coarse)
+	if rounding := largestDifference((*grid)(n.tile.Heights), n.heights); slack < seam+rounding {
 		return false
 	}
 	n.slack = min(n.slack, slack)
@@ -159,63 +183,4 @@ func largestDifference(a, b *grid) (largest float32) {
 		}
 	}
 	return largest
-}
-
-// edge lists the samples along one side of a tile.
-type edge struct{ first, along, inward int }
-
-// openEdges returns the sides of a tile beyond which nothing is computed.
-func (r *run) openEdges(key healpix.Key) (open []edge) {
-	around := key.Neighbors()
-	for direction, side := range [...]edge{
-		healpix.SouthWest / 2: {0, res, 1},
-		healpix.NorthWest / 2: {res * (res - 1), 1, -res},
-		healpix.NorthEast / 2: {res - 1, res, -1},
-		healpix.SouthEast / 2: {0, 1, res},
-	} {
-		if !r.includes(around[2*direction]) {
-			open = append(open, side)
-		}
-	}
-	return open
-}
-
-// measure fills quadrant q from a child and the parent's ground at its samples.
-func (g *gap) measure(q int, child *node, coarse *grid, open []edge) {
-	heights := (*grid)(child.tile.Heights)
-	var low, high grid
-	if child.gap != nil {
-		low, high = child.gap.low, child.gap.high
-	}
-	for i := range low {
-		above := heights[i] - coarse[i]
-		low[i] += above
-		high[i] += above
-	}
-	for _, side := range open {
-		for n := range res {
-			i := side.first + n*side.along
-			bend := abs(heights[i]-heights[i+side.inward]) / 4
-			low[i] -= bend
-			high[i] += bend
-		}
-	}
-	g.gather(q, &low, &high)
-}
-
-// inherit fills quadrant q from a child that a patch leaves alone, whose error is known only as a whole.
-func (g *gap) inherit(q int, child *terrain.Tile, coarse *grid, bound float32) {
-	var low, high grid
-	for i, height := range child.Heights {
-		above := height - coarse[i]
-		low[i], high[i] = lesser(above, greater(above-child.Error, -bound)), greater(above, lesser(above+child.Error, bound))
-	}
-	g.gather(q, &low, &high)
-}
-
-func (g *gap) gather(q int, low, high *grid) {
-	eachBlock(q, func(to, i int) {
-		g.low[to] = min(low[i], low[i+1], low[i+res], low[i+res+1])
-		g.high[to] = max(high[i], high[i+1], high[i+res], high[i+res+1])
-	})
 }

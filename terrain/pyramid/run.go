@@ -39,9 +39,11 @@ type node struct {
 	verdict
 }
 
+// neighbor holds the heights of a tile and of its computed children.
 type neighbor struct {
-	key     healpix.Key
-	heights *grid
+	key      healpix.Key
+	heights  *grid
+	children [4]*grid
 }
 
 type run struct {
@@ -121,6 +123,12 @@ func (r *run) shape(ctx context.Context, n *node) (err error) {
 
 // announce hands a tile's heights to its parent and its neighbours, and runs the stages that waited for them.
 func (r *run) announce(ctx context.Context, n *node) error {
+	own := neighbor{key: n.key, heights: n.heights}
+	for q, child := range n.children {
+		if child != nil {
+			own.children[q] = child.heights
+		}
+	}
 	var interested []healpix.Key
 	around := n.key.Neighbors()
 	for _, key := range append(around[:], n.key) {
@@ -133,7 +141,7 @@ func (r *run) announce(ctx context.Context, n *node) error {
 	r.mu.Lock()
 	for _, key := range interested {
 		other := r.nodeAt(key)
-		other.around = append(other.around, neighbor{n.key, n.heights})
+		other.around = append(other.around, own)
 		if r.countDown(other) {
 			ready = append(ready, other)
 		}

@@ -66,7 +66,7 @@ func markVoids(samples []float32, b *band.Band) {
 	case b.Kind == band.Color:
 		noData *= 0x010101
 	case b.Kind == band.Float && b.Bits == 16:
-		tolerance = math.Abs(noData) / 2048
+		tolerance = math.Abs(noData) / 1024
 	case b.Kind == band.Float:
 		tolerance = math.Abs(noData) * 5e-6 // the tag is text, often of six digits
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/terrella-viewer/terrella/terrain"
@@ -124,6 +125,15 @@ func (s *source) fullScale() float64 {
 	return 0
 }
 
+// trustNeighbors keeps a low-lying sheet of a survey from passing for unitless, when its other sheets are in metres.
+func trustNeighbors(sources []*source) {
+	for _, s := range sources {
+		s.metres = s.metres || s.placed && s.fullScale() > 0 && slices.ContainsFunc(sources, func(other *source) bool {
+			return other.placed && other.fullScale() == 0 && math.Abs(other.Resolution()/s.Resolution()-1) < 0.01
+		})
+	}
+}
+
 // calibrate settles how samples become heights. stretch says that a given range applies even if they have a unit.
 func (s *source) calibrate(given *Range, stretch bool) error {
 	switch top := s.fullScale(); {
@@ -152,7 +162,7 @@ func (s *source) calibrate(given *Range, stretch bool) error {
 		return fmt.Errorf("its values, %.0f to %.0f, look like distances from the centre of a planet, and not one of radius %.0f m: give --radius, or --range",
 			s.Min, s.Max, radius)
 	case !(s.Min > -radius && s.Max <= min(2*radius, terrain.MaxHeight/2)):
-		return fmt.Errorf("heights of %g to %g m do not fit a planet of radius %.0f m: check its nodata value, or give --range or --radius",
+		return fmt.Errorf("heights of %.6g to %.6g m do not fit a planet of radius %.0f m: check its nodata value, or give --range or --radius",
 			s.Min, s.Max, radius)
 	}
 	return nil

@@ -86,7 +86,7 @@ func (s *source) openRaw(reader *io.SectionReader, extension string, options Opt
 			if err != nil {
 				return nil, err
 			}
-			if best == nil || rough < bestRoughness/2 {
+			if best == nil || rough < min(0.7*bestRoughness, noiseRoughness/2) {
 				best, bestRoughness, bestBigEndian = candidate, rough, order == binary.BigEndian
 			}
 		}

@@ -14,6 +14,8 @@ import (
 
 	"github.com/terrella-viewer/terrella/terrain"
 	"github.com/terrella-viewer/terrella/terrain/raster/internal/band"
+	"github.com/terrella-viewer/terrella/terrain/raster/internal/exr"
+	"github.com/terrella-viewer/terrella/terrain/raster/internal/png"
 	"github.com/terrella-viewer/terrella/terrain/raster/internal/tiff"
 )
 
@@ -96,6 +98,7 @@ func (set *Set) load(ctx context.Context, files []File, options Options) error {
 	if err := each(func(s *source) error { return s.survey(ctx, options.Encoding) }); err != nil {
 		return err
 	}
+	trustNeighbors(sources)
 	stretch := !slices.ContainsFunc(sources, func(s *source) bool { return s.fullScale() > 0 })
 	return each(func(s *source) error { return s.calibrate(options.Range, stretch) })
 }
@@ -175,7 +178,10 @@ func (s *source) decode(reader *io.SectionReader, options Options) (*band.Band, 
 		return s.openRaw(reader, extension, options)
 	case tiff.Matches(head):
 		return tiff.Open(reader)
-	//FORMATS
+	case png.Matches(head):
+		return png.Open(reader)
+	case exr.Matches(head):
+		return exr.Open(reader)
 	case slices.Contains([]string{".tif", ".tiff", ".png", ".exr"}, extension):
 		return nil, fmt.Errorf("it starts with %q, as no %s file does: %w", head, extension, band.ErrTruncated)
 	case slices.Contains([]string{".zip", ".gz", ".7z", ".tar", ".bz2", ".xz"}, extension):
@@ -200,11 +206,15 @@ func (s *source) convert(ctx context.Context, options Options, reason error) err
 		s.recordSidecar(name)
 	}
 	s.note("%s", converted.Note)
+	placed := s.band != nil && s.band.Georef.Known
 	if s.band, err = tiff.Open(reader); err != nil {
 		return err
 	}
+	if placed && !s.band.Georef.Known {
+		return errors.New("its georeference was lost in conversion: check that its world file has one number a line")
+	}
 	if s.band.Georef.Rotated {
-		return errors.New("its grid is rotated and it names no coordinate system: assign one, or give --bounds")
+		return errors.New("its grid is rotated and it names no coordinate system: assign one")
 	}
 	return needsWarp(s.band.Georef)
 }

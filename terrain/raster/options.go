@@ -58,7 +58,7 @@ type Converted struct {
 		fs.File
 		io.ReaderAt
 	}
-	// Sidecars are the other files that were read, in the same FS.
+	// Sidecars are the other files that were read, as paths from its directory.
 	Sidecars []string
 	// Note says how it was made.
 	Note string

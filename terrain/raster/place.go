@@ -20,7 +20,7 @@ func checkPlacing(sources []*source, options Options) error {
 	case len(loose) == 0 && options.Bounds != nil && len(sources) > 1:
 		return errors.New("every file has a georeference, so --bounds would move them all to one place: leave it out")
 	case len(loose) == 0 && options.Width != 0:
-		return errors.New("--width is for files without a georeference: leave it out, or move the file with --bounds")
+		return fmt.Errorf("--width is for files without a georeference, and %s has one: leave it out, or give --bounds", sources[0].Name)
 	}
 	for i, s := range unplaced {
 		for _, other := range unplaced[:i] {
@@ -131,12 +131,12 @@ func (s *source) snap() {
 		s.period = int(period)
 		b.East = b.West + 360*float64(s.Width)/period
 	}
-	if b.North < 90 && b.North > 90-rounding*latStep {
+	if !s.mercator && b.North < 90 && b.North > 90-rounding*latStep {
 		b.North = 90
 	}
-	if b.South > -90 && b.South < -90+rounding*latStep {
+	if !s.mercator && b.South > -90 && b.South < -90+rounding*latStep {
 		b.South = -90
 	}
-	turns := 360 * math.Floor((b.West+lonStep+180)/360)
+	turns := 360 * math.Floor((b.West+min(lonStep, 90)+180)/360)
 	b.West, b.East = b.West-turns, b.East-turns
 }

@@ -12,12 +12,6 @@ import (
 	"github.com/terrella-viewer/terrella/terrain/raster/internal/band"
 )
 
-// Samples beyond maxSample are fill values, such as the lowest float, whether or not a tag says so.
-const maxSample = 1e20
-
-// sentinels returns the values that files use for voids without saying so.
-func sentinels() [6]float32 { return [...]float32{-9999, -32767, 32767, -32768, 65535, -99999} }
-
 // census sums up a band's samples.
 type census struct {
 	// low and high bound the samples that are no sentinel. low is above high if there are none.
@@ -76,14 +70,14 @@ func (c *census) add(samples []float32, kind band.Kind) {
 		}
 	}
 	for _, sample := range samples {
-		if (sample < c.low || sample > c.high) && sample > -maxSample && sample < maxSample {
+		if (sample < c.low || sample > c.high) && sample > -band.MaxSample && sample < band.MaxSample {
 			c.widen(sample)
 		}
 	}
 }
 
 func (c *census) widen(sample float32) {
-	for i, sentinel := range sentinels() {
+	for i, sentinel := range band.Sentinels() {
 		if sample == sentinel {
 			c.sentinels[i] = true
 			return
@@ -94,7 +88,7 @@ func (c *census) widen(sample float32) {
 
 // admitSentinels widens the range to the sentinels within reach of it, and returns the others.
 func (c *census) admitSentinels(reach float32) (voids []float32) {
-	for i, sentinel := range sentinels() {
+	for i, sentinel := range band.Sentinels() {
 		switch {
 		case !c.sentinels[i]:
 		case c.low > c.high || sentinel >= c.low-reach && sentinel <= c.high+reach:

@@ -53,7 +53,7 @@ func (s *source) readSidecar(parse func(text string) error, stem string, endings
 				continue
 			}
 			if err == nil {
-				s.recordSidecar(name)
+				s.recordSidecar(path.Base(name))
 				err = parse(text)
 			}
 			if err != nil {
@@ -65,8 +65,9 @@ func (s *source) readSidecar(parse func(text string) error, stem string, endings
 	return nil
 }
 
-func (s *source) recordSidecar(name string) {
-	label := strings.TrimSuffix(s.Name, path.Base(s.file.Name)) + path.Base(name)
+// recordSidecar takes a path from the file's directory.
+func (s *source) recordSidecar(relative string) {
+	name, label := path.Join(path.Dir(s.file.Name), relative), strings.TrimSuffix(s.Name, path.Base(s.file.Name))+relative
 	if !slices.ContainsFunc(s.set.Sidecars, func(f File) bool { return f.Label == label }) {
 		s.set.Sidecars = append(s.set.Sidecars, File{FS: s.file.FS, Name: name, Label: label})
 	}

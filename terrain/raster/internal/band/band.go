@@ -182,3 +182,9 @@ func Half(bits uint16) float32 {
 
 // Void returns the sample that stands for no data.
 func Void() float32 { return float32(math.NaN()) }
+
+// MaxSample bounds real samples. Beyond it lie fill values, such as the lowest float, whether or not a tag says so.
+const MaxSample = 1e20
+
+// Sentinels returns the values that files use for voids without saying so.
+func Sentinels() [6]float32 { return [...]float32{-9999, -32767, 32767, -32768, 65535, -99999} }

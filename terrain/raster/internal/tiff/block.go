@@ -97,7 +97,7 @@ func (m *image) decode(stored *bufio.Reader, rows int) ([]float32, error) {
 	}
 	if m.compression == deflate || m.compression == oldDeflate || m.compression == zstandard {
 		// Their checksums follow the last row, which in a tile may lie below the image.
-		rest := int64(min(m.storedHeight-rows, trustedSamples/m.BlockWidth)*m.rowBytes) + 1
+		rest := int64(min(m.storedHeight-rows, band.MaxBlockSamples/m.BlockWidth)*m.rowBytes) + trustedSamples
 		if _, err := io.CopyN(io.Discard, reader, rest); err != nil && !errors.Is(err, io.EOF) {
 			return nil, band.Damaged(err)
 		}
