@@ -12,6 +12,8 @@ import (
 // Job is a chunk that has passed the gate.
 type Job struct {
 	mesh.Spec
+	// Planet is the same pointer for all jobs of one version.
+	Planet *terrain.Manifest
 	// Slot is a number below Budget.Chunks that names the chunk until it is released.
 	Slot int
 	// Lit is set when the chunk has a tile of its own, and so needs texels. Other chunks borrow an ancestor's.
@@ -139,7 +141,7 @@ func (e *Engine) BuildNext() bool {
 		}
 		e.inputs = append(e.inputs[:0], n.key)
 		e.recorder.Reset()
-		e.chunks.builder.Build(Job{Spec: n.spec, Slot: n.chunk.slot, Lit: n.lit == n, Sampler: e.recorder})
+		e.chunks.builder.Build(Job{Spec: n.spec, Planet: &e.planet.Manifest, Slot: n.chunk.slot, Lit: n.lit == n, Sampler: e.recorder})
 		n.chunk.inputs = slices.Clone(e.inputs)
 		e.counters.ChunksBuilt++
 		e.coverChanged = e.coverChanged || n.priority != OffScreen || n.seenAt == e.frame

@@ -77,10 +77,9 @@ func (e *Engine) updateCover() {
 	for _, face := range e.shown().faces {
 		e.inSight = append(e.inSight, face)
 		face.see(e.frame)
-		e.complete = e.complete && face.chunk != nil
 	}
-	if slices.ContainsFunc(e.inSight, func(face *node) bool { return face.chunk == nil }) {
-		e.drawn = e.drawn[:0]
+	if !e.Covered() {
+		e.drawn, e.complete = e.drawn[:0], false
 		return
 	}
 	for i := 0; i < len(e.inSight); i++ {
@@ -249,6 +248,11 @@ func (e *Engine) fadeBeside(n *node, direction int) float64 {
 // Drawn returns the chunks that cover the visible ground exactly once, and the frame to draw them from. That
 // frame is above the view's own while coarse ground would hide it. The slice lasts until the next Tick.
 func (e *Engine) Drawn() ([]Draw, *Frame) { return e.drawn, &e.eye.Frame }
+
+// Covered reports whether the faces are built. Until then nothing is drawn.
+func (e *Engine) Covered() bool {
+	return !slices.ContainsFunc(e.shown().faces[:], func(face *node) bool { return face.chunk == nil })
+}
 
 // DrawnSetHash returns a hash of the sorted keys of the drawn chunks.
 func (e *Engine) DrawnSetHash() string {

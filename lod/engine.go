@@ -50,6 +50,8 @@ type Stats struct {
 	Counters
 	TilesResident, TileEvictions, TilesInFlight  int
 	ChunksResident, ChunkEvictions, ChunksWanted int
+	// ChunksWaiting counts the wanted chunks that are not built.
+	ChunksWaiting int
 }
 
 // Engine streams one planet for one view. It is not safe for concurrent use.
@@ -230,7 +232,14 @@ func (e *Engine) movedEnough() bool {
 
 // Stats returns the counters and the size of the caches.
 func (e *Engine) Stats() Stats {
+	waiting := 0
+	for _, n := range e.backlog {
+		if n.chunk == nil {
+			waiting++
+		}
+	}
 	return Stats{
+		ChunksWaiting: waiting,
 		Counters:      e.counters,
 		TilesResident: e.tiles.resident, TileEvictions: e.tiles.evictions, TilesInFlight: len(e.inFlight),
 		ChunksResident: e.chunks.count(), ChunkEvictions: e.chunks.evictions, ChunksWanted: e.wantedCount,

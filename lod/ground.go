@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/go-gl/mathgl/mgl64"
+
 	"github.com/terrella-viewer/terrella/terrain"
 	"github.com/terrella-viewer/terrella/terrain/healpix"
 )
@@ -21,6 +23,33 @@ func (e *Engine) ShownHeight(p healpix.Point) float64 {
 		return 0
 	}
 	return e.picker.height(p, n.key.Level())
+}
+
+// CoarseHeights returns the heights of level 0 of the version on screen. Call it once Covered is true.
+func (e *Engine) CoarseHeights() func(healpix.Point) float64 {
+	sampler := terrain.NewSampler(e.shown().planet.TileRes, e.shownLookup)
+	return func(p healpix.Point) float64 {
+		height, _ := sampler.Height(p, 0)
+		return height
+	}
+}
+
+// Reach estimates how far a ray from the drawn frame's eye runs before it meets the ground or the sea. It costs far
+// less than Pick.
+func (e *Engine) Reach(direction mgl64.Vec3) (distance float64, ok bool) {
+	for range 16 {
+		at := e.eye.Eye.Add(direction.Mul(distance))
+		gap := at.Len() - e.eye.radius - max(e.ShownHeight(healpix.PointFromVector(at)), e.eye.sea)
+		descent := -direction.Dot(at) / at.Len()
+		if gap < distance/100 {
+			return distance, true
+		}
+		if descent <= 0 && at.Len() > e.eye.radius+e.planet.MaxHeight {
+			break
+		}
+		distance += gap / max(descent, 0.3)
+	}
+	return 0, false
 }
 
 // shownAt returns the deepest built cell at p that is not waiting to morph in.

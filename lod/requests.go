@@ -49,7 +49,9 @@ type Want struct {
 type requests struct {
 	inFlight   map[Ticket]*tileEntry
 	lastTicket Ticket
-	lastReply  time.Duration
+	// lastReply is the first tick after the latest reply.
+	lastReply time.Duration
+	replied   bool
 	// askAgainAt is when a deadline or a back-off ends; zero means at once.
 	askAgainAt time.Duration
 	wants      []Want
@@ -69,6 +71,9 @@ func (e *Engine) Wants() (wants []Want, cancels []Ticket) {
 		return nil, e.cancels
 	}
 	e.askAgainAt = Never
+	if e.replied {
+		e.lastReply, e.replied = e.now, false
+	}
 	e.expire()
 
 	for _, probe := range e.probes {
@@ -205,7 +210,7 @@ func (e *Engine) DeliverFloor(data []byte) error {
 func (e *Engine) redeem(ticket Ticket) *tileEntry {
 	entry := e.inFlight[ticket]
 	delete(e.inFlight, ticket)
-	e.lastReply, e.askAgainAt = e.now, 0
+	e.replied, e.askAgainAt = true, 0
 	if entry == nil || entry.ticket != ticket {
 		e.counters.StaleReplies++
 		return nil

@@ -27,6 +27,7 @@ func newRootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
+	root.AddCommand(newServeCommand())
 	root.AddCommand(buildCommands()...)
 	root.AddCommand(storeCommands()...)
 	return root

@@ -1,0 +1,96 @@
+// Command buildviewer compiles the browser program and writes it, compressed, to web/dist. Run it from the root of
+// the repository.
+package main
+
+import (
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/andybalholm/brotli"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/terrella-viewer/terrella/terrain"
+)
+
+const (
+	dist = "web/dist"
+	// scratch is outside dist, so that the uncompressed program is not embedded.
+	scratch = ".cache/viewer"
+)
+
+func main() {
+	quality := flag.Int("brotli", brotli.BestCompression, "brotli quality, 0 to 11")
+	flag.Parse()
+	log.SetFlags(0)
+	if err := build(*quality); err != nil {
+		log.Fatal("building the viewer: ", err)
+	}
+}
+
+func build(quality int) error {
+	output, stampFile := filepath.Join(scratch, "viewer.wasm"), filepath.Join(dist, "stamp")
+	compile := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", output, "./wasm")
+	compile.Env, compile.Stderr = append(os.Environ(), "GOOS=js", "GOARCH=wasm"), os.Stderr
+	if err := compile.Run(); err != nil {
+		return err
+	}
+	program, err := os.ReadFile(output)
+	if err != nil {
+		return err
+	}
+	stamp := fmt.Appendf(nil, "%s %d\n", terrain.Hash(program), quality)
+	if previous, _ := os.ReadFile(stampFile); bytes.Equal(previous, stamp) {
+		return nil
+	}
+
+	log.Printf("compressing the viewer (%.1f MB, brotli %d)", float64(len(program))/1e6, quality)
+	if err := os.RemoveAll(stampFile); err != nil {
+		return err
+	}
+	var group errgroup.Group
+	group.Go(copyRuntime)
+	group.Go(func() error {
+		return compress("viewer.wasm.br", program, func(w io.Writer) io.WriteCloser {
+			return brotli.NewWriterOptions(w, brotli.WriterOptions{Quality: quality, LGWin: 24})
+		})
+	})
+	group.Go(func() error {
+		return compress("viewer.wasm.gz", program, func(w io.Writer) io.WriteCloser { return gzip.NewWriter(w) })
+	})
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return os.WriteFile(stampFile, stamp, 0o644)
+}
+
+// copyRuntime takes the JavaScript half of Go's runtime from the toolchain that compiled the other half.
+func copyRuntime() error {
+	root, err := exec.Command("go", "env", "GOROOT").Output()
+	if err != nil {
+		return err
+	}
+	script, err := os.ReadFile(filepath.Join(strings.TrimSpace(string(root)), "lib", "wasm", "wasm_exec.js"))
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(dist, "wasm_exec.js"), script, 0o644)
+}
+
+func compress(name string, content []byte, newWriter func(io.Writer) io.WriteCloser) error {
+	var packed bytes.Buffer
+	writer := newWriter(&packed)
+	_, err := writer.Write(content)
+	if err := errors.Join(err, writer.Close()); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(dist, name), packed.Bytes(), 0o644)
+}

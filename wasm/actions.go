@@ -1,0 +1,130 @@
+//go:build js && wasm
+
+package main
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/terrella-viewer/terrella/internal/camera"
+	"github.com/terrella-viewer/terrella/internal/settings"
+	"github.com/terrella-viewer/terrella/lod"
+	"github.com/terrella-viewer/terrella/terrain/healpix"
+	"github.com/terrella-viewer/terrella/wasm/internal/browser"
+)
+
+const (
+	settingsKey = "terrella.settings"
+	// remembersKey tells the loader not to fetch the floor ahead of time.
+	remembersKey = "terrella.remembers"
+)
+
+// ChoosePlanet implements panels.Actions.
+func (v *viewer) ChoosePlanet(name string) {
+	link := v.link
+	link.Planet, link.Version, link.Camera, link.Mode = name, "", camera.Unset(), camera.Orbit
+	v.open(link)
+}
+
+// SetMode implements panels.Actions.
+func (v *viewer) SetMode(mode camera.Mode) {
+	if v.link.Mode = mode; v.rig != nil {
+		v.rig.SetMode(mode)
+	}
+	v.linkChanged()
+	v.repaint()
+}
+
+func (v *viewer) nextMode() {
+	modes := camera.Modes()
+	v.SetMode(modes[(slices.Index(modes, v.link.Mode)+1)%len(modes)])
+}
+
+// SetSun implements panels.Actions.
+func (v *viewer) SetSun(hours float64) {
+	v.link.Sun = hours
+	v.linkChanged()
+	v.repaint()
+}
+
+// FlyTo implements panels.Actions.
+func (v *viewer) FlyTo(to lod.Camera) {
+	if v.link.Mode == camera.Walk {
+		v.SetMode(camera.Orbit)
+	}
+	v.rig.FlyTo(to)
+	v.moved()
+}
+
+// FlyToCoordinates implements panels.Actions. It sets off at once for where the ground seems to be, and corrects
+// the end of the flight when the height is known.
+func (v *viewer) FlyToCoordinates(lat, lon float64) {
+	planet, _ := v.engine.Shown()
+	above := func(height float64) float64 {
+		if sea := planet.Look.SeaLevel; sea != nil {
+			height = max(height, *sea)
+		}
+		return height + min(3000, planet.Radius/20)
+	}
+	p := healpix.PointFromLatLon(lat, lon)
+	to := lod.Camera{Lat: lat, Lon: lon, Alt: above(v.engine.ShownHeight(p)), Pitch: -30, Fov: v.rig.Camera.Fov}
+	v.FlyTo(to)
+	v.askHeight(p, func(height float64) {
+		v.rig.Redirect(to, above(height))
+		v.moved()
+	}, func(string) {})
+}
+
+// Jump implements panels.Actions.
+func (v *viewer) Jump() {
+	v.jumping = true
+	v.wakeFrames()
+}
+
+// ChangeSettings implements panels.Actions. Setting what the link overrides ends the override.
+func (v *viewer) ChangeSettings(edit func(*settings.Settings)) {
+	edited := v.settings
+	edit(&edited)
+	if edited.Quality != v.settings.Quality {
+		v.link.Quality = ""
+	}
+	if edited.Detail != v.settings.Detail {
+		v.link.Detail = 0
+	}
+	edit(&v.stored)
+	v.stored.Clamp()
+	browser.Local.Set(settingsKey, v.stored.String())
+	v.applySettings()
+	v.showState()
+}
+
+func (v *viewer) applySettings() {
+	v.settings = v.stored
+	v.settings.Quality, v.settings.Detail = cmp.Or(v.link.Quality, v.stored.Quality), cmp.Or(v.link.Detail, v.stored.Detail)
+	v.cache.SetBudget(v.settings.StorageBytes())
+	if !v.settings.Remember {
+		browser.Local.Set(remembersKey, "")
+	}
+	if v.engine != nil {
+		v.client.Remember()
+		v.engine.Configure(v.settings.Engine())
+		if planet, _ := v.engine.Shown(); v.settings.Budget(planet.TileRes) != v.budget {
+			v.rebuild()
+		}
+	}
+	v.moved()
+	v.repaint()
+}
+
+// ForgetGround implements panels.Actions.
+func (v *viewer) ForgetGround() {
+	v.cache.Clear()
+	v.client.Remember()
+	v.repaint()
+}
+
+// DismissNotice implements panels.Actions.
+func (v *viewer) DismissNotice() {
+	v.notice = ""
+	v.showState()
+}

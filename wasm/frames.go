@@ -1,0 +1,221 @@
+//go:build js && wasm
+
+package main
+
+import (
+	"math"
+	"syscall/js"
+	"time"
+
+	"github.com/hajimehoshi/ebiten/v2"
+
+	"github.com/terrella-viewer/terrella/internal/camera"
+	"github.com/terrella-viewer/terrella/lod"
+	"github.com/terrella-viewer/terrella/terrain"
+	"github.com/terrella-viewer/terrella/wasm/internal/browser"
+	"github.com/terrella-viewer/terrella/wasm/internal/hud"
+	"github.com/terrella-viewer/terrella/wasm/internal/render"
+)
+
+const (
+	// The loop sleeps after this many frames in which nothing happened.
+	idleFrames = 3
+	// longestStep keeps a stall from throwing the camera far.
+	longestStep = 0.25
+	// markInterval is the least time between two updates of the minimap's remembered ground.
+	markInterval = time.Second
+)
+
+// frames is the state of Ebitengine's loop.
+type frames struct {
+	layout     hud.Layout
+	pixelRatio float64
+	// touchScreen and reducedMotion follow the device's preferences.
+	touchScreen, reducedMotion bool
+
+	asleep    bool
+	idle      int
+	updatedAt time.Duration
+	// redraw is set when the picture must be drawn although the engine's set is the same.
+	redraw, coasting, jumping bool
+	drewGround                bool
+	cost                      render.Cost
+	framesDrawn               int
+
+	mapped         *terrain.Manifest
+	markedRevision int
+	markedAt       time.Duration
+}
+
+func (v *viewer) startFrames() {
+	ebiten.SetScreenClearedEveryFrame(false)
+	ebiten.SetTPS(ebiten.SyncWithFPS)
+	v.measure()
+	browser.On(js.Global(), "resize", func(js.Value) { v.measure() })
+	browser.On(js.Global(), "gamepadconnected", func(js.Value) { v.wakeFrames() })
+	for query, flag := range map[string]*bool{"(any-pointer: coarse)": &v.touchScreen, "(prefers-reduced-motion: reduce)": &v.reducedMotion} {
+		media := js.Global().Call("matchMedia", query)
+		*flag = media.Get("matches").Bool()
+		browser.On(media, "change", func(js.Value) {
+			*flag = media.Get("matches").Bool()
+			v.repaint()
+		})
+	}
+}
+
+func (v *viewer) measure() {
+	body := browser.Document().Get("body")
+	v.layout.Width, v.layout.Height = max(body.Get("clientWidth").Float(), 1), max(body.Get("clientHeight").Float(), 1)
+	v.pixelRatio = js.Global().Get("devicePixelRatio").Float()
+	v.layout.Scale = v.pixelRatio
+	v.moved()
+	v.repaint()
+}
+
+func (v *viewer) aspect() float64 { return v.layout.Width / v.layout.Height }
+
+// sceneSize returns the device pixels that the ground is drawn in.
+func (v *viewer) sceneSize() (width, height int) {
+	quality, _ := v.settings.Quality.Level()
+	ratio := min(v.pixelRatio, quality.PixelRatio)
+	return max(int(math.Round(v.layout.Width*ratio)), 1), max(int(math.Round(v.layout.Height*ratio)), 1)
+}
+
+// moved hands the rig's camera to the engine.
+func (v *viewer) moved() {
+	if v.engine == nil {
+		return
+	}
+	_, height := v.sceneSize()
+	v.rig.Aspect = v.aspect()
+	v.engine.SetView(lod.View{Camera: v.rig.Camera, Aspect: v.aspect(), Lines: v.settings.Lines(float64(height))})
+	v.linkChanged()
+	v.wakeFrames()
+	v.alarm.Soon()
+}
+
+func (v *viewer) repaint() {
+	v.redraw = true
+	v.wakeFrames()
+	v.alarm.Soon()
+}
+
+// wakeFrames and sleep switch between a frame for each refresh and one for each input event. No other mode of
+// Ebitengine stops its work at rest.
+func (v *viewer) wakeFrames() {
+	if v.idle = 0; v.asleep {
+		v.asleep, v.updatedAt = false, v.clock()-frameTime
+		ebiten.SetFPSMode(ebiten.FPSModeVsyncOn) //nolint:staticcheck // see above
+	}
+}
+
+func (v *viewer) sleep() {
+	v.asleep = true
+	ebiten.SetFPSMode(ebiten.FPSModeVsyncOffMinimum) //nolint:staticcheck // see wakeFrames
+}
+
+// Layout implements ebiten.Game.
+func (v *viewer) Layout(_, _ int) (width, height int) {
+	return max(int(v.layout.Width*v.layout.Scale), 1), max(int(v.layout.Height*v.layout.Scale), 1)
+}
+
+// Update implements ebiten.Game.
+func (v *viewer) Update() error {
+	now := v.clock()
+	seconds := min((now - v.updatedAt).Seconds(), longestStep)
+	if v.asleep {
+		seconds = frameTime.Seconds()
+	}
+	v.updatedAt = now
+	v.layout.Hidden, v.layout.ShowStick = v.link.HideHUD, v.touchScreen && v.link.Mode != camera.Orbit
+	stick := v.devices.Stick()
+	in := v.devices.Read(v.layout, seconds)
+	if v.idle++; v.rig == nil || v.fatal != "" {
+		return nil
+	}
+
+	v.rig.ReducedMotion = v.reducedMotion
+	if in.NextMode {
+		v.nextMode()
+	}
+	before := v.rig.Camera
+	if in.FaceNorth {
+		north := before
+		north.Heading = 0
+		v.rig.FlyTo(north)
+	}
+	in.Jump, v.jumping = in.Jump || v.jumping, false
+	v.coasting = v.rig.Update(in.Input, seconds)
+	v.redraw = v.redraw || stick != v.devices.Stick()
+	if v.rig.Camera != before {
+		v.moved()
+	}
+	if v.coasting || in.Held {
+		v.wakeFrames()
+	}
+	return nil
+}
+
+// Draw implements ebiten.Game. It draws nothing when nothing has changed.
+func (v *viewer) Draw(screen *ebiten.Image) {
+	if v.engine != nil && v.fatal == "" && !v.contextLost {
+		v.engine.Tick(v.clock())
+		if changed := v.engine.Cover(); changed || v.redraw {
+			v.redraw = false
+			v.drawScene(screen)
+			v.wakeFrames()
+			v.alarm.Soon()
+		}
+	}
+	if v.idle >= idleFrames && !v.asleep {
+		v.sleep()
+		v.alarm.Soon()
+	}
+}
+
+func (v *viewer) drawScene(screen *ebiten.Image) {
+	scene := render.Scene{Sun: v.link.Sun, Holes: v.link.Holes}
+	if scene.Drawn, scene.Frame = v.engine.Drawn(); !v.engine.Covered() {
+		return
+	}
+	scene.Planet, _ = v.engine.Shown()
+	scene.Width, scene.Height = v.sceneSize()
+	scene.Quality, _ = v.settings.Quality.Level()
+	var err error
+	if v.cost, err = v.renderer.Draw(&scene); err != nil {
+		v.fail("Terrella cannot draw: " + err.Error())
+	}
+	v.drewGround = true
+	v.framesDrawn++
+	v.drawHUD(screen, &scene)
+}
+
+func (v *viewer) drawHUD(screen *ebiten.Image, scene *render.Scene) {
+	if v.hud == nil {
+		v.hud = hud.New()
+	}
+	if !v.layout.Hidden {
+		v.updateMinimap(scene.Planet)
+	}
+	distance := v.rig.Clearance()
+	if ahead, ok := v.engine.Reach(scene.Frame.Forward); ok {
+		distance = ahead
+	}
+	v.hud.Draw(screen, hud.State{
+		Layout: v.layout, Camera: v.rig.Camera, Push: v.devices.Stick(),
+		PixelMetres: distance * 2 * scene.Frame.TanY / v.layout.Height,
+	})
+}
+
+// updateMinimap runs only in frames that are drawn anyway, so loading in the background never causes one.
+func (v *viewer) updateMinimap(planet *terrain.Manifest) {
+	stale := v.cache.Revision() != v.markedRevision && (v.clock()-v.markedAt > markInterval || v.engine.Settled())
+	if planet != v.mapped {
+		v.mapped, stale = planet, true
+		v.hud.Minimap.Survey(planet, v.engine.CoarseHeights())
+	}
+	if stale {
+		v.markedRevision, v.markedAt = v.cache.Revision(), v.clock()
+		v.hud.Minimap.Mark(v.cache.Keys(planet.Name))
+	}
+}

@@ -1,0 +1,54 @@
+//go:build js && wasm
+
+package browser
+
+import (
+	"syscall/js"
+	"time"
+)
+
+// Alarm calls a function from the event loop, once however often it was set.
+type Alarm struct {
+	ring, port, timeout js.Value
+	posted              bool
+	// ringsAt is when the timeout ends, or zero without one.
+	ringsAt time.Time
+}
+
+// NewAlarm returns an Alarm that is not set.
+func NewAlarm(action func()) *Alarm {
+	a := &Alarm{}
+	a.ring = Callback(func(js.Value) {
+		a.ringsAt = time.Time{}
+		action()
+	}).Value
+	// A message is the soonest task there is; nested timeouts wait 4 ms.
+	channel := js.Global().Get("MessageChannel").New()
+	channel.Get("port1").Set("onmessage", Callback(func(js.Value) {
+		a.posted = false
+		action()
+	}))
+	a.port = channel.Get("port2")
+	return a
+}
+
+// Soon rings as the next task, without waiting for a frame.
+func (a *Alarm) Soon() {
+	if !a.posted {
+		a.posted = true
+		a.port.Call("postMessage", nil)
+	}
+}
+
+// Within rings no later than after a delay.
+func (a *Alarm) Within(delay time.Duration) {
+	if delay <= 0 {
+		a.Soon()
+		return
+	}
+	delay = min(delay, time.Hour)
+	if at := time.Now().Add(delay); a.ringsAt.IsZero() || at.Before(a.ringsAt.Add(-time.Millisecond)) {
+		js.Global().Call("clearTimeout", a.timeout)
+		a.ringsAt, a.timeout = at, js.Global().Call("setTimeout", a.ring, delay.Milliseconds()+1)
+	}
+}

@@ -1,0 +1,109 @@
+//go:build js && wasm
+
+package browser
+
+import (
+	"strings"
+	"syscall/js"
+	"time"
+
+	"github.com/terrella-viewer/terrella/internal/client"
+)
+
+// Network is a client.Network over fetch and WebSocket, which add nothing to the download.
+type Network struct {
+	// Early is a Map from path to what the loader began while this program was downloading.
+	Early js.Value
+	// Wake is called after every callback.
+	Wake func()
+}
+
+func (n *Network) takeEarly(path string) js.Value {
+	early := n.Early.Call("get", path)
+	n.Early.Call("delete", path)
+	return early
+}
+
+// Fetch implements client.Network.
+func (n *Network) Fetch(path string, timeout time.Duration, done func(status int, body []byte)) (abort func()) {
+	controller := js.Global().Get("AbortController").New()
+	response := n.takeEarly(path)
+	if !response.Truthy() {
+		response = js.Global().Call("fetch", path, map[string]any{"signal": controller.Get("signal")})
+	}
+	over := false
+	var timer *time.Timer
+	abort = func() {
+		over = true
+		timer.Stop()
+		controller.Call("abort")
+	}
+	finish := func(status int, body []byte) {
+		if !over {
+			abort()
+			done(status, body)
+			n.Wake()
+		}
+	}
+	timer = time.AfterFunc(timeout, func() { finish(0, nil) })
+	Await(response, func(reply js.Value, ok bool) {
+		if !ok {
+			finish(0, nil)
+			return
+		}
+		Await(reply.Call("arrayBuffer"), func(body js.Value, ok bool) {
+			if ok {
+				finish(reply.Get("status").Int(), Bytes(body))
+			} else {
+				finish(0, nil)
+			}
+		})
+	})
+	return abort
+}
+
+type socket struct {
+	js.Value
+	listeners []func()
+}
+
+// The values of WebSocket.readyState.
+const socketOpen, socketClosing = 1, 2
+
+// Dial implements client.Network.
+func (n *Network) Dial(path string, events client.SocketEvents) client.Socket {
+	s := &socket{Value: n.takeEarly(path)}
+	if !s.Truthy() || s.Get("readyState").Int() >= socketClosing {
+		address := js.Global().Get("URL").New(path, Document().Get("baseURI")).Get("href").String()
+		if Try(func() { s.Value = js.Global().Get("WebSocket").New("ws" + strings.TrimPrefix(address, "http")) }) != nil {
+			// A page's policy can forbid sockets. The client then gives up on this one as on any that never opens.
+			return &socket{}
+		}
+	}
+	s.Set("binaryType", "arraybuffer")
+	for kind, handle := range map[string]func(js.Value){
+		"open":    func(js.Value) { events.Open() },
+		"message": func(event js.Value) { events.Message(Bytes(event.Get("data"))) },
+		"close":   func(event js.Value) { events.Closed(event.Get("code").Int()) },
+	} {
+		s.listeners = append(s.listeners, On(s.Value, kind, func(event js.Value) {
+			handle(event)
+			n.Wake()
+		}))
+	}
+	if s.Get("readyState").Int() == socketOpen {
+		events.Open()
+	}
+	return s
+}
+
+func (s *socket) Send(data []byte) { s.Call("send", Array(data)) }
+
+func (s *socket) Close() {
+	for _, remove := range s.listeners {
+		remove()
+	}
+	if s.Truthy() {
+		s.Call("close")
+	}
+}

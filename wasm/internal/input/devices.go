@@ -1,0 +1,163 @@
+//go:build js && wasm
+
+// Package input turns mouse, keys, touches and gamepads, as Ebitengine reports them, into one camera.Input a frame.
+// It moves no camera.
+package input
+
+import (
+	"math"
+	"syscall/js"
+
+	"github.com/go-gl/mathgl/mgl64"
+	"github.com/hajimehoshi/ebiten/v2"
+	"github.com/hajimehoshi/ebiten/v2/inpututil"
+
+	"github.com/terrella-viewer/terrella/internal/camera"
+	"github.com/terrella-viewer/terrella/wasm/internal/browser"
+	"github.com/terrella-viewer/terrella/wasm/internal/hud"
+)
+
+// Frame is what the player did in one frame.
+type Frame struct {
+	camera.Input
+	// Held means that a button, a key or a finger is down, or that a gamepad must be watched.
+	Held                bool
+	NextMode, FaceNorth bool
+}
+
+// Devices remembers what a gesture needs from earlier frames. Its positions are CSS pixels.
+type Devices struct {
+	layout hud.Layout
+	cursor mgl64.Vec2
+	// pressed is where a button went down since the last frame, which on a slow device is far from the cursor.
+	pressed, visited *mgl64.Vec2
+	// pinching means that the wheel events of this frame came from a pinch on a trackpad.
+	pinching bool
+	touches  touches
+	gamepads []ebiten.GamepadID
+}
+
+// New listens for the little that Ebitengine leaves out. Its canvas must exist.
+func New(canvas js.Value, wake func()) *Devices {
+	d := &Devices{}
+	place := func(event js.Value) *mgl64.Vec2 {
+		return &mgl64.Vec2{event.Get("clientX").Float(), event.Get("clientY").Float()}
+	}
+	browser.On(canvas, "pointerdown", func(event js.Value) {
+		// A drag goes on over the panels and beyond the window.
+		_ = browser.Try(func() { canvas.Call("setPointerCapture", event.Get("pointerId")) })
+		d.pressed = place(event)
+		if event.Get("pointerType").String() == "touch" && event.Get("isPrimary").Bool() && d.touches.tap(*d.pressed, event.Get("timeStamp").Float()) {
+			d.visited = d.pressed
+		}
+	})
+	browser.On(canvas, "dblclick", func(event js.Value) {
+		d.visited = place(event)
+		wake()
+	})
+	browser.On(canvas, "wheel", func(event js.Value) { d.pinching = event.Get("ctrlKey").Bool() })
+	browser.On(canvas, "touchcancel", func(js.Value) { d.touches.cancel() })
+
+	// Ebitengine would draw for every hover, and would swallow Tab and the browser's shortcuts.
+	browser.On(js.Global(), "mousemove", func(event js.Value) {
+		if event.Get("buttons").Int() == 0 && event.Get("target").Equal(canvas) {
+			event.Call("stopPropagation")
+		}
+	})
+	browser.On(js.Global(), "keydown", func(event js.Value) {
+		key := event.Get("key").String()
+		shortcut := (event.Get("ctrlKey").Truthy() || event.Get("metaKey").Truthy() || event.Get("altKey").Truthy()) && key != "Control"
+		if event.Get("target").Equal(canvas) && (shortcut || key == "Tab" || len(key) > 1 && key[0] == 'F') {
+			event.Call("stopPropagation")
+		}
+	})
+	return d
+}
+
+// Read gathers the input since the last frame.
+func (d *Devices) Read(layout hud.Layout, seconds float64) (f Frame) {
+	d.layout = layout
+	f.FaceNorth = d.pressed != nil && layout.Compass().Holds(*d.pressed)
+	d.readMouse(&f)
+	d.readTouches(&f)
+	readKeys(&f, seconds)
+	d.readGamepads(&f)
+	if d.visited != nil && !layout.Compass().Holds(*d.visited) {
+		f.Visit, f.Pointer = true, d.onScreen(*d.visited)
+	}
+	for i := range f.Move {
+		f.Move[i] = mgl64.Clamp(f.Move[i], -1, 1)
+	}
+	d.pressed, d.visited = nil, nil
+	return f
+}
+
+func (d *Devices) onScreen(p mgl64.Vec2) mgl64.Vec2 {
+	return mgl64.Vec2{2*p[0]/d.layout.Width - 1, 1 - 2*p[1]/d.layout.Height}
+}
+
+func (d *Devices) readMouse(f *Frame) {
+	x, y := ebiten.CursorPosition()
+	previous := d.cursor
+	d.cursor = mgl64.Vec2{float64(x), float64(y)}.Mul(1 / d.layout.Scale)
+	if d.pressed != nil {
+		// Ebitengine rounds the cursor, and a click must not count as a drag.
+		if previous = *d.pressed; previous.Sub(d.cursor).Len() < 1.5/d.layout.Scale {
+			previous = d.cursor
+		}
+	}
+	down := func(button ebiten.MouseButton) bool {
+		return ebiten.IsMouseButtonPressed(button) || inpututil.IsMouseButtonJustReleased(button)
+	}
+	left := down(ebiten.MouseButtonLeft)
+	f.Tilting = down(ebiten.MouseButtonRight) || down(ebiten.MouseButtonMiddle) || left && ebiten.IsKeyPressed(ebiten.KeyControl)
+	f.Grabbing = left && !f.Tilting
+	f.Pointer = d.onScreen(d.cursor)
+	if f.Grabbing || f.Tilting {
+		f.Held, f.Drag = true, f.Pointer.Sub(d.onScreen(previous))
+	}
+	_, wheel := ebiten.Wheel()
+	if f.Zoom = wheel / 400; d.pinching {
+		f.Zoom *= 4
+	}
+	f.Zoom = mgl64.Clamp(f.Zoom, -3, 3)
+}
+
+func readKeys(f *Frame, seconds float64) {
+	axis := func(less, more ebiten.Key) (value float64) {
+		for i, key := range [2]ebiten.Key{less, more} {
+			if ebiten.IsKeyPressed(key) || inpututil.IsKeyJustPressed(key) {
+				value, f.Held = value+float64(2*i-1), true
+			}
+		}
+		return value
+	}
+	f.Move = f.Move.Add(mgl64.Vec3{axis(ebiten.KeyA, ebiten.KeyD), axis(ebiten.KeyS, ebiten.KeyW), axis(ebiten.KeyQ, ebiten.KeyE)})
+	f.Turn = mgl64.Vec2{axis(ebiten.KeyArrowLeft, ebiten.KeyArrowRight), axis(ebiten.KeyArrowDown, ebiten.KeyArrowUp)}
+	if zoom := axis(ebiten.KeyMinus, ebiten.KeyEqual) + axis(ebiten.KeyNumpadSubtract, ebiten.KeyNumpadAdd); zoom != 0 {
+		f.Zoom, f.Pointer = zoom*seconds*1.5, mgl64.Vec2{}
+	}
+	f.Boost = ebiten.IsKeyPressed(ebiten.KeyShift)
+	f.Jump = ebiten.IsKeyPressed(ebiten.KeySpace) || inpututil.IsKeyJustPressed(ebiten.KeySpace)
+}
+
+func (d *Devices) readGamepads(f *Frame) {
+	const deadZone = 0.15
+	d.gamepads = ebiten.AppendGamepadIDs(d.gamepads[:0])
+	for _, pad := range d.gamepads {
+		axis := func(which ebiten.StandardGamepadAxis) float64 {
+			value := ebiten.StandardGamepadAxisValue(pad, which)
+			return math.Copysign(max(math.Abs(value)-deadZone, 0)/(1-deadZone), value)
+		}
+		button := func(which ebiten.StandardGamepadButton) float64 { return ebiten.StandardGamepadButtonValue(pad, which) }
+		f.Held = true
+		f.Move = f.Move.Add(mgl64.Vec3{
+			axis(ebiten.StandardGamepadAxisLeftStickHorizontal), -axis(ebiten.StandardGamepadAxisLeftStickVertical),
+			button(ebiten.StandardGamepadButtonFrontBottomRight) - button(ebiten.StandardGamepadButtonFrontBottomLeft),
+		})
+		f.Turn = f.Turn.Add(mgl64.Vec2{axis(ebiten.StandardGamepadAxisRightStickHorizontal), -axis(ebiten.StandardGamepadAxisRightStickVertical)})
+		f.Boost = f.Boost || button(ebiten.StandardGamepadButtonFrontTopLeft)+button(ebiten.StandardGamepadButtonFrontTopRight) > 0.5
+		f.Jump = f.Jump || button(ebiten.StandardGamepadButtonRightBottom) > 0.5
+		f.NextMode = f.NextMode || inpututil.IsStandardGamepadButtonJustPressed(pad, ebiten.StandardGamepadButtonRightTop)
+	}
+}

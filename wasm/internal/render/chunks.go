@@ -1,0 +1,182 @@
+//go:build js && wasm
+
+package render
+
+import (
+	"syscall/js"
+	"unsafe"
+
+	"github.com/terrella-viewer/terrella/internal/spans"
+	"github.com/terrella-viewer/terrella/lod"
+	"github.com/terrella-viewer/terrella/lod/mesh"
+	"github.com/terrella-viewer/terrella/terrain"
+)
+
+const (
+	// atlasSlots is the number of chunks along a side of one layer of the atlases.
+	atlasSlots = 15
+	// heightUnit is the metres in one unit of the relief atlas, whose half floats end at 65504.
+	heightUnit = 16
+
+	vertexBytes = int(unsafe.Sizeof(mesh.Vertex{}))
+	indexBytes  = 4
+)
+
+// pool is one GPU buffer that all chunks share. It stays bound to its target.
+type pool struct {
+	spans.Allocator
+	buffer               js.Value
+	target, elementBytes int
+	capacity             int
+}
+
+// take reserves elements, and reports whether the buffer had to be replaced by a larger one.
+func (p *pool) take(gl *device, count int) (span spans.Span, grew bool) {
+	span = p.Take(count)
+	if p.End() <= p.capacity {
+		return span, false
+	}
+	old, oldBytes := p.buffer, p.capacity*p.elementBytes
+	p.buffer, p.capacity = gl.Call("createBuffer"), max(p.End()*3/2, (4<<20)/p.elementBytes)
+	gl.Call("bindBuffer", p.target, p.buffer)
+	gl.Call("bufferData", p.target, p.capacity*p.elementBytes, glDynamicDraw)
+	if oldBytes > 0 {
+		gl.Call("bindBuffer", glCopyReadBuffer, old)
+		gl.Call("copyBufferSubData", glCopyReadBuffer, p.target, 0, 0, oldBytes)
+		gl.Call("deleteBuffer", old)
+	}
+	return span, true
+}
+
+// placement is where a chunk's triangles are in the pools.
+type placement struct {
+	vertices, indices spans.Span
+	parts             [9]int32
+}
+
+// Chunks keeps built chunks on the GPU. It is a lod.Builder.
+type Chunks struct {
+	gl                *device
+	layout            js.Value
+	vertices, indices pool
+	relief, skylines  js.Value
+	atlasBytes        int
+	table             table
+	placements        []placement
+
+	planet   *terrain.Manifest
+	builder  *mesh.Builder
+	absolute []uint32
+	// Uploaded counts the bytes sent to the GPU.
+	Uploaded int
+}
+
+func newChunks(gl *device, slots int) *Chunks {
+	c := &Chunks{
+		gl: gl, layout: gl.Call("createVertexArray"), table: newTable(gl, slots), placements: make([]placement, slots),
+		vertices: pool{target: glArrayBuffer, elementBytes: vertexBytes},
+		indices:  pool{target: glElementArrayBuffer, elementBytes: indexBytes},
+	}
+	gl.Call("bindVertexArray", c.layout)
+	const side = atlasSlots * mesh.Side
+	layers := (slots-1)/(atlasSlots*atlasSlots) + 1
+	c.relief = gl.newTexture(unitRelief, glTexture2DArray, glLinear)
+	gl.Call("texStorage3D", glTexture2DArray, 1, glRGBA16F, side, side, layers)
+	c.skylines = gl.newTexture(unitSkylines, glTexture2DArray, glLinear)
+	gl.Call("texStorage3D", glTexture2DArray, 1, glRGBA8, side, side, layers)
+	c.atlasBytes = side * side * layers * (8 + 4)
+	return c
+}
+
+// Bytes returns the GPU memory that is allocated.
+func (c *Chunks) Bytes() int {
+	return c.atlasBytes + c.vertices.capacity*vertexBytes + c.indices.capacity*indexBytes
+}
+
+// Build implements lod.Builder.
+func (c *Chunks) Build(job lod.Job) {
+	if job.Planet != c.planet {
+		c.planet, c.builder = job.Planet, mesh.NewBuilder(*job.Planet)
+	}
+	geometry := c.builder.Build(job.Spec, job.Sampler)
+	c.table.place(job.Slot, geometry.Origin, job.SkirtDepth)
+	c.uploadGeometry(job.Slot, geometry)
+	if job.Lit {
+		c.uploadTexels(job.Slot, c.builder.Light())
+	}
+}
+
+// Release implements lod.Builder.
+func (c *Chunks) Release(slot int) {
+	c.vertices.Free(c.placements[slot].vertices)
+	c.indices.Free(c.placements[slot].indices)
+}
+
+func (c *Chunks) uploadGeometry(slot int, g *mesh.Geometry) {
+	gl, place := c.gl, &c.placements[slot]
+	var grew bool
+	if place.vertices, grew = c.vertices.take(gl, len(g.Vertices)); grew {
+		c.describeVertices()
+	}
+	place.indices, _ = c.indices.take(gl, len(g.Indices))
+	for i, start := range g.Parts {
+		place.parts[i] = int32(place.indices.Start + start)
+	}
+	for i := range g.Vertices {
+		g.Vertices[i].Slot = uint16(slot)
+	}
+	// WebGL cannot add a base vertex to indices.
+	c.absolute = c.absolute[:0]
+	for _, index := range g.Indices {
+		c.absolute = append(c.absolute, uint32(place.vertices.Start)+uint32(index))
+	}
+	gl.Call("bufferSubData", glArrayBuffer, place.vertices.Start*vertexBytes, gl.bytes, 0, stage(gl, g.Vertices))
+	gl.Call("bufferSubData", glElementArrayBuffer, place.indices.Start*indexBytes, gl.bytes, 0, stage(gl, c.absolute))
+	c.Uploaded += len(g.Vertices)*vertexBytes + len(g.Indices)*indexBytes
+}
+
+func (c *Chunks) describeVertices() {
+	var v mesh.Vertex
+	c.gl.Call("vertexAttribPointer", 0, 3, glFloat, false, vertexBytes, unsafe.Offsetof(v.Offset))
+	c.gl.Call("vertexAttribPointer", 1, 2, glFloat, false, vertexBytes, unsafe.Offsetof(v.Height))
+	c.gl.Call("vertexAttribIPointer", 2, 2, glUnsignedByte, vertexBytes, unsafe.Offsetof(v.X))
+	c.gl.Call("vertexAttribIPointer", 3, 1, glUnsignedShort, vertexBytes, unsafe.Offsetof(v.Slot))
+	for attribute := range 4 {
+		c.gl.Call("enableVertexAttribArray", attribute)
+	}
+}
+
+func (c *Chunks) uploadTexels(slot int, texels *mesh.Texels) {
+	// Half floats are finest near zero, which is where the coast needs it.
+	datum := float32(datumOf(c.planet))
+	for i := range texels.Relief {
+		texels.Relief[i][3] = (texels.Relief[i][3] - datum) / heightUnit
+	}
+	gl := c.gl
+	x, y, layer := slot%atlasSlots*mesh.Side, slot/atlasSlots%atlasSlots*mesh.Side, slot/(atlasSlots*atlasSlots)
+	c.Uploaded += stage(gl, texels.Relief[:])
+	gl.activate(unitRelief)
+	gl.Call("texSubImage3D", glTexture2DArray, 0, x, y, layer, mesh.Side, mesh.Side, 1, glRGBA, glFloat, gl.floats, 0)
+	c.Uploaded += stage(gl, texels.Skyline[:])
+	gl.activate(unitSkylines)
+	gl.Call("texSubImage3D", glTexture2DArray, 0, x, y, layer, mesh.Side, mesh.Side, 1, glRGBA, glUnsignedByte, gl.bytes, 0)
+}
+
+func datumOf(planet *terrain.Manifest) float64 {
+	if planet.Look.SeaLevel == nil {
+		return 0
+	}
+	return *planet.Look.SeaLevel
+}
+
+func (c *Chunks) delete() {
+	for _, texture := range []js.Value{c.relief, c.skylines, c.table.texture} {
+		c.gl.Call("deleteTexture", texture)
+	}
+	for _, p := range []*pool{&c.vertices, &c.indices} {
+		if p.capacity > 0 {
+			c.gl.Call("deleteBuffer", p.buffer)
+		}
+	}
+	c.gl.Call("deleteVertexArray", c.layout)
+}

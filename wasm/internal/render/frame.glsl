@@ -1,0 +1,36 @@
+precision highp float;
+precision highp int;
+
+const float PI = 3.14159265;
+
+// Lengths are metres, and vectors are in the planet's axes.
+layout(std140) uniform Frame {
+    // The eye is split into whole metres and the rest, since a float resolves only 0.5 m on Earth.
+    ivec3 eyeWhole;
+    vec3 eyePart;
+    float altitude;
+    // right and up are scaled by the tangents of half the field of view.
+    vec3 right;
+    float radius;
+    vec3 up;
+    // sea is far below all ground when there is none to draw.
+    float sea;
+    vec3 forward;
+    // datum is the height that climate and air are measured from: sea level, or zero.
+    float datum;
+    vec3 vertical;
+    // pixelAngle is in radians.
+    float pixelAngle;
+    vec3 sun;
+    float exposure;
+};
+
+vec3 toDisplay(vec3 light) {
+    light *= exposure;
+    return sqrt(light / sqrt(1.0 + light * light));
+}
+
+// dither hides the bands of an 8-bit screen.
+float dither(vec2 pixel) {
+    return (fract(dot(pixel, vec2(0.7548777, 0.5698403))) - 0.5) / 255.0;
+}

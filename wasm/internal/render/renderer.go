@@ -1,0 +1,257 @@
+//go:build js && wasm
+
+// Package render draws the engine's chunks and the sky with WebGL2. It decides nothing about what to draw.
+package render
+
+import (
+	"errors"
+	"math"
+	"syscall/js"
+	"unsafe"
+
+	"github.com/terrella-viewer/terrella/internal/settings"
+	"github.com/terrella-viewer/terrella/lod"
+	"github.com/terrella-viewer/terrella/terrain"
+)
+
+const (
+	skyMapWidth, skyMapHeight = 48, 96
+	// nearestPlane is in metres.
+	nearestPlane = 0.2
+	// widestSlice is the ratio of far to near that 24 bits of depth order well. A deeper view is drawn in two.
+	widestSlice = 5000
+)
+
+// ErrNoWebGL2 says that the canvas gave no context.
+var ErrNoWebGL2 = errors.New("no WebGL2")
+
+// Scene is one frame.
+type Scene struct {
+	Planet *terrain.Manifest
+	Frame  *lod.Frame
+	Drawn  []lod.Draw
+	// Width and Height are in device pixels.
+	Width, Height int
+	// Sun is the local solar time in hours.
+	Sun     float64
+	Quality settings.Level
+	// Holes clears to magenta and leaves out the sky.
+	Holes bool
+}
+
+// Cost is what the last frame drew.
+type Cost struct{ Triangles, Calls int }
+
+// Renderer owns the GPU state of one canvas.
+type Renderer struct {
+	canvas, multiDraw js.Value
+	gl                *device
+	programs          *programs
+	chunks            *Chunks
+	target            multisample
+	skyMap, colorMap  js.Value
+	width, height     int
+	counts, offsets   []int32
+	cost              Cost
+}
+
+// New takes over a canvas, or starts again on one whose context was restored.
+func New(canvas js.Value) (*Renderer, error) {
+	context := canvas.Call("getContext", "webgl2", map[string]any{"antialias": false})
+	if !context.Truthy() {
+		return nil, ErrNoWebGL2
+	}
+	gl := newDevice(context)
+	r := &Renderer{canvas: canvas, gl: gl, multiDraw: gl.Call("getExtension", "WEBGL_multi_draw")}
+	gl.Call("enable", glCullFace)
+	gl.Call("enable", glDepthTest)
+	gl.Call("depthFunc", glLequal)
+	gl.Call("bindBufferBase", glUniformBuffer, 0, gl.Call("createBuffer"))
+	gl.Call("bufferData", glUniformBuffer, unsafe.Sizeof(frameUniforms{}), glDynamicDraw)
+	uploadGrain(gl)
+
+	texture := gl.newTexture(unitSkyMap, glTexture2D, glLinear)
+	gl.Call("texStorage2D", glTexture2D, 1, glRGBA8, skyMapWidth, skyMapHeight)
+	r.skyMap = gl.Call("createFramebuffer")
+	gl.Call("bindFramebuffer", glFramebuffer, r.skyMap)
+	gl.Call("framebufferTexture2D", glFramebuffer, glColorAttachment0, glTexture2D, texture, 0)
+	return r, nil
+}
+
+// NewChunks drops all chunks and makes room for a number of them.
+func (r *Renderer) NewChunks(slots int) *Chunks {
+	if r.chunks != nil {
+		r.chunks.delete()
+	}
+	r.chunks = newChunks(r.gl, slots)
+	return r.chunks
+}
+
+// SetColorMap paints the ground with an ImageBitmap, or goes back to the preset's colours when it is undefined.
+func (r *Renderer) SetColorMap(bitmap js.Value) {
+	gl := r.gl
+	if r.colorMap.Truthy() {
+		gl.Call("deleteTexture", r.colorMap)
+	}
+	r.colorMap = js.Undefined()
+	if bitmap.Truthy() {
+		r.colorMap = gl.newTexture(unitColorMap, glTexture2D, glLinearMipmapLinear)
+		gl.Call("texParameteri", glTexture2D, glTextureWrapT, glClampToEdge)
+		gl.Call("texImage2D", glTexture2D, 0, glRGBA8, glRGBA, glUnsignedByte, bitmap)
+		gl.Call("generateMipmap", glTexture2D)
+	}
+}
+
+// MaxImageSide returns the pixels that a colour map may have along a side.
+func (r *Renderer) MaxImageSide() int {
+	if size := r.gl.Call("getParameter", glMaxTextureSize); size.Truthy() {
+		return size.Int()
+	}
+	return 2048 // the context is lost, and every device has this much
+}
+
+// Prepare starts compiling the shaders for a look, so that it overlaps the wait for tiles.
+func (r *Renderer) Prepare(look terrain.Look, quality settings.Level) {
+	wanted := variant{look.Preset, look.SeaLevel != nil, quality.Grain, r.colorMap.Truthy()}
+	if r.programs != nil && r.programs.variant == wanted {
+		return
+	}
+	if r.programs != nil {
+		r.programs.delete(r.gl)
+	}
+	r.programs = compile(r.gl, wanted)
+}
+
+// Draw draws a frame. An error is final.
+func (r *Renderer) Draw(scene *Scene) (Cost, error) {
+	gl := r.gl
+	r.Prepare(scene.Planet.Look, scene.Quality)
+	if err := r.programs.finish(gl); err != nil {
+		if gl.Call("isContextLost").Bool() {
+			return Cost{}, nil
+		}
+		return Cost{}, err
+	}
+	r.cost = Cost{}
+	r.resize(scene)
+	gl.Call("bufferSubData", glUniformBuffer, 0, gl.bytes, 0, stage(gl, []frameUniforms{uniformsOf(scene)}))
+
+	if scene.Holes {
+		gl.Call("clearColor", 1, 0, 1, 1)
+	} else {
+		gl.Call("clearColor", 0, 0, 0, 1)
+		gl.Call("bindFramebuffer", glFramebuffer, r.skyMap)
+		gl.Call("viewport", 0, 0, skyMapWidth, skyMapHeight)
+		r.fill(r.programs.skyMap)
+	}
+	r.target.bind(gl)
+	gl.Call("viewport", 0, 0, scene.Width, scene.Height)
+	gl.Call("clear", glColorBufferBit|glDepthBufferBit)
+	r.drawGround(scene)
+	if !scene.Holes {
+		r.fill(r.programs.sky)
+	}
+	r.target.resolve(gl)
+	return r.cost, nil
+}
+
+func (r *Renderer) resize(scene *Scene) {
+	if scene.Width != r.width || scene.Height != r.height {
+		r.width, r.height = scene.Width, scene.Height
+		r.canvas.Set("width", r.width)
+		r.canvas.Set("height", r.height)
+	}
+	if scene.Quality.Antialias {
+		r.target.resize(r.gl, r.width, r.height)
+	} else {
+		r.target.resize(r.gl, 0, 0)
+	}
+}
+
+func (r *Renderer) fill(program js.Value) {
+	r.gl.Call("useProgram", program)
+	r.gl.Call("drawArrays", glTriangles, 0, 3)
+	r.cost.Calls++
+}
+
+func (r *Renderer) drawGround(scene *Scene) {
+	if len(scene.Drawn) == 0 {
+		return
+	}
+	near, far := math.Inf(1), 0.0
+	for i := range scene.Drawn {
+		draw := &scene.Drawn[i]
+		r.chunks.table.describe(draw)
+		if draw.Near < near {
+			near = draw.Near
+		}
+		if draw.Far > far {
+			far = draw.Far
+		}
+	}
+	r.chunks.table.upload(r.gl)
+	r.gl.Call("useProgram", r.programs.terrain)
+
+	// The planes cut by depth, which in a corner of the view is this share of the distance.
+	f := scene.Frame
+	slant := 1 / math.Sqrt(1+f.TanX*f.TanX+f.TanY*f.TanY)
+	near, far = max(near*slant/2, nearestPlane), far*1.1
+	if far/near <= widestSlice {
+		r.drawSlice(scene.Drawn, near, far, slant, 0, 1)
+		return
+	}
+	// The slices overlap a little, or rounding would leave a line between them.
+	split := math.Sqrt(near * far)
+	r.drawSlice(scene.Drawn, near, split*1.02, slant, 0, 0.5)
+	r.drawSlice(scene.Drawn, split, far, slant, 0.5, 1)
+	r.gl.Call("depthRange", 0, 1)
+}
+
+func (r *Renderer) drawSlice(drawn []lod.Draw, near, far, slant, firstDepth, lastDepth float64) {
+	r.counts, r.offsets = r.counts[:0], r.offsets[:0]
+	for i := range drawn {
+		if draw := &drawn[i]; draw.Far*1.1 >= near && draw.Near*slant*0.9 <= far {
+			r.addParts(&r.chunks.placements[draw.Slot].parts, draw.Quadrants)
+		}
+	}
+	if len(r.counts) == 0 {
+		return
+	}
+	gl, ranges := r.gl, len(r.counts)
+	gl.Call("depthRange", firstDepth, lastDepth)
+	gl.Call("uniform2f", r.programs.depthLine, (far+near)/(far-near), -2*far*near/(far-near))
+	if r.multiDraw.Truthy() {
+		r.counts = append(r.counts, r.offsets...)
+		stage(gl, r.counts)
+		r.multiDraw.Call("multiDrawElementsWEBGL", glTriangles, gl.ints, 0, glUnsignedInt, gl.ints, ranges, ranges)
+		r.cost.Calls++
+		return
+	}
+	for i, count := range r.counts {
+		gl.Call("drawElements", glTriangles, count, glUnsignedInt, r.offsets[i])
+	}
+	r.cost.Calls += ranges
+}
+
+// addParts lists the index ranges of some quadrants, joining those that follow one another.
+func (r *Renderer) addParts(parts *[9]int32, quadrants uint8) {
+	// An inner skirt is needed only beside a quadrant that this chunk does not draw.
+	wanted := quadrants
+	for q := range 4 {
+		if beside := uint8(1<<(q^1) | 1<<(q^2)); quadrants>>q&1 != 0 && quadrants&beside != beside {
+			wanted |= 16 << q
+		}
+	}
+	for part := range 8 {
+		if wanted>>part&1 == 0 {
+			continue
+		}
+		count, offset := parts[part+1]-parts[part], parts[part]*indexBytes
+		if last := len(r.counts) - 1; last >= 0 && r.offsets[last]+r.counts[last]*indexBytes == offset {
+			r.counts[last] += count
+		} else {
+			r.counts, r.offsets = append(r.counts, count), append(r.offsets, offset)
+		}
+		r.cost.Triangles += int(count / 3)
+	}
+}

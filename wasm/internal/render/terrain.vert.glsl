@@ -1,0 +1,51 @@
+layout(location = 0) in vec3 offset;
+layout(location = 1) in vec2 heights; // own, then the parent's
+layout(location = 2) in uvec2 lattice; // 128 is added to x at the foot of a skirt
+layout(location = 3) in uint slot;
+
+// Two texels a chunk; see table.go.
+uniform highp isampler2D chunks;
+// Depth is depthLine.x * distance + depthLine.y, before the divide.
+uniform vec2 depthLine;
+
+out vec3 fromEye;
+out vec3 ownTexel;
+out vec4 parentTexel; // w is the share of own detail
+out vec3 directLight;
+out vec3 airLight;
+out vec3 airPassing;
+
+vec3 atlasTexel(int at, vec2 cell) {
+    int place = at % (ATLAS_SLOTS * ATLAS_SLOTS);
+    vec2 corner = vec2(place % ATLAS_SLOTS, place / ATLAS_SLOTS) * (CELLS + 1.0);
+    return vec3((corner + cell * CELLS + 0.5) / (float(ATLAS_SLOTS) * (CELLS + 1.0)), at / (ATLAS_SLOTS * ATLAS_SLOTS));
+}
+
+void main() {
+    ivec2 row = ivec2(int(slot) % TABLE_CHUNKS * 2, int(slot) / TABLE_CHUNKS);
+    ivec4 place = texelFetch(chunks, row, 0), look = texelFetch(chunks, row + ivec2(1, 0), 0);
+
+    vec2 cell = vec2(lattice & 127u) / CELLS;
+    vec4 corners = vec4((ivec4(look.x) >> ivec4(0, 8, 16, 24)) & 255) / 255.0;
+    float detail = mix(mix(corners.x, corners.y, cell.x), mix(corners.z, corners.w, cell.x), cell.y);
+    float height = max(mix(heights.y, heights.x, detail), sea);
+    float drop = lattice.x >= 128u ? float(place.w) : 0.0;
+    vec3 upward = normalize(vec3(place.xyz) + offset);
+    vec3 top = vec3(place.xyz - eyeWhole) - eyePart + offset + upward * (height - heights.x);
+
+    // A skirt is lit as the edge that it hangs from, so that it reads as ground.
+    fromEye = top;
+    vec3 position = top - upward * drop;
+    float ahead = dot(position, forward);
+    gl_Position = vec4(dot(position, right) / dot(right, right), dot(position, up) / dot(up, up), depthLine.x * ahead + depthLine.y, ahead);
+
+    int lit = look.y & 0xffff, parent = (look.y >> 16) & 0xffff;
+    vec2 within = vec2(look.z & 0xffffff, look.w & 0xffffff);
+    ownTexel = atlasTexel(lit, (within + cell) / float(1 << (look.z >> 24)));
+    vec2 quadrant = vec2((look.w >> 24) & 1, look.w >> 25);
+    parentTexel = vec4(atlasTexel(parent, (quadrant + cell) * 0.5), parent == lit ? 1.0 : detail);
+
+    float distance = length(top);
+    directLight = sunlight(height - datum, dot(upward, sun));
+    airLight = scatter(top / distance, distance, 3, airPassing);
+}

@@ -1,0 +1,63 @@
+//go:build js && wasm
+
+package render
+
+import (
+	"math"
+
+	"github.com/go-gl/mathgl/mgl32"
+	"github.com/go-gl/mathgl/mgl64"
+)
+
+// scalarAfter is a vec3 and the float that std140 packs behind it.
+type scalarAfter struct {
+	vector mgl32.Vec3
+	scalar float32
+}
+
+// frameUniforms is the block Frame of frame.glsl.
+type frameUniforms struct {
+	eyeWhole [4]int32
+	rest     [6]scalarAfter
+}
+
+func uniformsOf(scene *Scene) frameUniforms {
+	f, planet := scene.Frame, scene.Planet
+	var u frameUniforms
+	var eyePart mgl64.Vec3
+	for axis, metres := range f.Eye {
+		u.eyeWhole[axis], eyePart[axis] = int32(math.Floor(metres)), metres-math.Floor(metres)
+	}
+	altitude, sea := f.Eye.Len()-planet.Radius, -planet.Radius
+	if planet.Look.SeaLevel != nil && altitude >= *planet.Look.SeaLevel {
+		sea = *planet.Look.SeaLevel
+	}
+	pack := func(v mgl64.Vec3, scalar float64) scalarAfter {
+		return scalarAfter{mgl32.Vec3{float32(v[0]), float32(v[1]), float32(v[2])}, float32(scalar)}
+	}
+	sun := sunDirection(f.Vertical, scene.Sun)
+	u.rest = [...]scalarAfter{
+		pack(eyePart, altitude),
+		pack(f.Right.Mul(f.TanX), planet.Radius),
+		pack(f.Up.Mul(f.TanY), sea),
+		pack(f.Forward, datumOf(planet)),
+		pack(f.Vertical, 2*f.TanY/float64(scene.Height)),
+		pack(sun, exposure(sun.Dot(f.Vertical), altitude/planet.Radius)),
+	}
+	return u
+}
+
+// sunDirection places the sun for a local solar time under the camera. It leans towards the nearer pole, so that
+// the poles have daylight too.
+func sunDirection(vertical mgl64.Vec3, hours float64) mgl64.Vec3 {
+	const tilt = 23.4 * math.Pi / 180
+	sinLat, cosLat := math.Sincos(tilt * vertical[2] * vertical[2] * vertical[2])
+	sinLon, cosLon := math.Sincos(math.Atan2(vertical[1], vertical[0]) + (12-hours)*math.Pi/12)
+	return mgl64.Vec3{cosLat * cosLon, cosLat * sinLon, sinLat}
+}
+
+// exposure opens up as the sun sets, as eyes do, but not from a height at which daylit ground is in view.
+func exposure(sunHeight, altitudeInRadii float64) float64 {
+	daylight := min(max(sunHeight+altitudeInRadii*4, 0), 0.8)
+	return 1 / (0.26 + 0.5*daylight)
+}

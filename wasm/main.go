@@ -1,0 +1,88 @@
+//go:build js && wasm
+
+// Command wasm is the viewer: it joins the engine to the browser's screen, input, network and storage. Whatever
+// needs no browser lives in other packages.
+package main
+
+import (
+	"syscall/js"
+	"time"
+
+	"github.com/hajimehoshi/ebiten/v2"
+
+	"github.com/terrella-viewer/terrella/internal/camera"
+	"github.com/terrella-viewer/terrella/internal/client"
+	"github.com/terrella-viewer/terrella/internal/remember"
+	"github.com/terrella-viewer/terrella/internal/settings"
+	"github.com/terrella-viewer/terrella/lod"
+	"github.com/terrella-viewer/terrella/wasm/internal/browser"
+	"github.com/terrella-viewer/terrella/wasm/internal/hud"
+	"github.com/terrella-viewer/terrella/wasm/internal/input"
+	"github.com/terrella-viewer/terrella/wasm/internal/panels"
+)
+
+// viewer is the page's one view. Its methods are spread over files by what sets them off.
+type viewer struct {
+	started time.Time
+	build   string
+	// link is the address as it was opened and then changed. Once there is a rig, that has the camera.
+	link camera.Link
+	// stored is what persists, and settings is that with the link's overrides.
+	stored, settings settings.Settings
+	// fatal is a failure that only a reload can end.
+	fatal, notice string
+
+	network  *browser.Network
+	database *browser.Database
+	cache    *remember.Cache
+	traffic  client.Traffic
+
+	// The client and what follows last as long as the planet, channel and pin stay the same.
+	client *client.Client
+	engine *lod.Engine
+	rig    *camera.Rig
+
+	devices *input.Devices
+	hud     *hud.HUD
+	panels  *panels.Panels
+
+	graphics
+	frames
+	work
+	address
+	promises
+}
+
+func main() {
+	v := &viewer{started: time.Now(), build: browser.Document().Get("documentElement").Get("dataset").Get("build").String()}
+	v.stored = settings.Parse(browser.Local.Get(settingsKey))
+	v.settings = v.stored
+	v.startWork()
+	v.network = &browser.Network{Early: js.Global().Get("terrellaEarly"), Wake: v.alarm.Soon}
+	v.database = browser.OpenDatabase("terrella", v.alarm.Soon, func(written, deleted []string) { v.cache.Announce(written, deleted) })
+	v.cache = remember.New(v.database, v.stored.StorageBytes())
+
+	canvas := browser.Document().Call("querySelector", "body > canvas") // Ebitengine's
+	v.devices, v.panels = input.New(canvas, v.wakeFrames), panels.New(v, canvas)
+	v.startFrames()
+	v.startGraphics()
+	v.startAddress()
+	v.publishAPI()
+
+	if v.fatal == "" {
+		if err := ebiten.RunGameWithOptions(v, &ebiten.RunGameOptions{ScreenTransparent: true}); err != nil {
+			v.fail("The viewer has stopped: " + err.Error())
+		}
+	}
+	select {} // window.terrella goes on answering
+}
+
+func (v *viewer) clock() time.Duration { return time.Since(v.started) }
+
+func (v *viewer) fail(message string) {
+	v.fatal = message
+	js.Global().Get("console").Call("error", "terrella: "+message)
+	v.alarm.Soon()
+}
+
+func logMessage(message string) { js.Global().Get("console").Call("info", "terrella: "+message) }

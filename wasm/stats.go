@@ -1,0 +1,45 @@
+//go:build js && wasm
+
+package main
+
+import (
+	"syscall/js"
+
+	"github.com/terrella-viewer/terrella/lod"
+)
+
+func (v *viewer) stats(_, _ js.Value) any {
+	var engine lod.Stats
+	var drawn []lod.Draw
+	var hash, channel, fingerprint string
+	var gpuBytes int
+	if v.engine != nil {
+		engine, hash, gpuBytes = v.engine.Stats(), v.engine.DrawnSetHash(), v.chunks.Bytes()
+		drawn, _ = v.engine.Drawn()
+	}
+	if catalog := v.client.Catalog(); catalog != nil {
+		channel, fingerprint = catalog.Name, catalog.Fingerprint
+	}
+	status, storage := v.client.Status(), v.cache.Stats()
+	return map[string]any{
+		"planet": v.link.Planet, "version": string(v.client.Ref().Version), "channel": channel, "fingerprint": fingerprint,
+		"build": v.build, "offline": status.Offline, "provisional": status.Provisional, "socket": v.client.OnSocket(),
+		"mode": string(v.link.Mode),
+
+		"drawnSetHash": hash, "chunksDrawn": len(drawn), "triangles": v.cost.Triangles, "drawCalls": v.cost.Calls, "frames": v.framesDrawn,
+		"tilesFetched": v.traffic.Tiles, "bytesFetched": v.traffic.Bytes, "requests": v.traffic.Requests,
+
+		"gateAccepts": engine.GateAccepts, "gateDefers": engine.GateDefers, "traversals": engine.Traversals,
+		"failedRequests": engine.FailedRequests, "corruptTiles": engine.CorruptTiles, "staleReplies": engine.StaleReplies,
+		"backPressure": engine.BackPressure, "tilesInFlight": engine.TilesInFlight,
+		"tilesResident": engine.TilesResident, "tileEvictions": engine.TileEvictions,
+		"chunksWanted": engine.ChunksWanted, "chunksWaiting": engine.ChunksWaiting, "chunksBuilt": engine.ChunksBuilt,
+		"chunksResident": engine.ChunksResident, "chunkEvictions": engine.ChunkEvictions,
+
+		"storageTiles": storage.Tiles, "storageBytes": storage.Bytes, "storageHits": storage.Hits, "storageQueued": storage.Queued,
+		"storageDamaged": storage.Damaged, "storageErrors": storage.Errors, "storageEvictions": storage.Evictions,
+		"storageBackPressure": storage.BackPressure,
+
+		"gpuBytes": gpuBytes, "wasmBytes": js.Global().Get("terrellaMemory").Get("buffer").Get("byteLength"),
+	}
+}

@@ -1,0 +1,43 @@
+// Keeps the page and the viewer, so that a visited link opens while the server is down. Ground is not its job.
+
+const worker = /** @type {ServiceWorkerGlobalScope} */ (/** @type {unknown} */ (self));
+const home = worker.registration.scope;
+const cachePrefix = `terrella ${home} `;
+const cacheName = `${cachePrefix}__BUILD__`;
+const assets = ['loader.js', 'viewer.css', 'viewer.wasm', 'wasm_exec.js'].map((name) => `${home}assets/__BUILD__/${name}`);
+
+// A page that takes longer than this many milliseconds is served from the cache. It reloads if it is outdated.
+const PAGE_PATIENCE = 3000;
+
+worker.addEventListener('install', (event) => {
+  event.waitUntil(caches.open(cacheName).then((cache) => cache.addAll([home, ...assets])).then(() => worker.skipWaiting()));
+});
+
+worker.addEventListener('activate', (event) => {
+  event.waitUntil(caches.keys().then((names) => Promise.all(
+    names.filter((name) => name.startsWith(cachePrefix) && name !== cacheName).map((name) => caches.delete(name)),
+  )).then(() => worker.clients.claim()));
+});
+
+worker.addEventListener('fetch', (event) => {
+  const { origin, pathname } = new URL(event.request.url);
+  const address = origin + pathname;
+  if (assets.includes(address)) {
+    event.respondWith(caches.match(address, { cacheName, ignoreVary: true }).then((kept) => kept ?? fetch(event.request)));
+  } else if (address === home || address === `${home}index.html`) {
+    event.respondWith(openPage(event.request));
+  }
+});
+
+/**
+ * @param {Request} request
+ * @returns {Promise<Response>}
+ */
+async function openPage(request) {
+  const fresh = fetch(request);
+  /** @type {Promise<undefined>} */
+  const late = new Promise((resolve) => setTimeout(resolve, PAGE_PATIENCE));
+  const response = await Promise.race([fresh.catch(() => undefined), late]);
+  if (response && response.status < 500) return response;
+  return (await caches.match(home, { cacheName, ignoreVary: true })) ?? fresh;
+}
