@@ -111,7 +111,7 @@ func (f *buildFlags) openRasters(ctx context.Context, paths []string, radius flo
 	if err != nil {
 		return nil, err
 	}
-	options.Convert = gdal.Convert
+	options.Convert, options.Admit = gdal.Convert, pyramid.CheckSize
 	var files []raster.File
 	for _, path := range paths {
 		absolute, err := filepath.Abs(path)
@@ -205,9 +205,11 @@ func showBuildProgress(out io.Writer) (progress func(share float64), done func()
 	}, ticker.Stop
 }
 
-// limitBuildMemory keeps garbage from doubling the size of the full caches. GOMEMLIMIT overrides it.
+// limitBuildMemory collects garbage seldom while the heap is small, and often once the caches are full.
+// GOMEMLIMIT overrides it.
 func limitBuildMemory() {
 	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetGCPercent(200)
 		debug.SetMemoryLimit(800 << 20)
 	}
 }

@@ -7,9 +7,22 @@ import (
 	"github.com/terrella-viewer/terrella/terrain/raster"
 )
 
-// surroundings returns a box that holds a tile and the margin of a level around it.
-func surroundings(key healpix.Key, marginLevel int) raster.Bounds {
-	margin := marginSamples * spacingDegrees(marginLevel)
+// touches reports whether a raster comes within margin degrees of a tile. A tile fills only half of its box, so
+// this looks at the boxes of its parts, depth levels down.
+func touches(r *raster.Raster, key healpix.Key, margin float64, depth int) bool {
+	if !overlaps(r, surroundings(key, margin)) {
+		return false
+	}
+	for q := range 4 {
+		if depth == 0 || touches(r, key.Child(q), margin, depth-1) {
+			return true
+		}
+	}
+	return false
+}
+
+// surroundings returns a box that holds a tile and margin degrees around it.
+func surroundings(key healpix.Key, margin float64) raster.Bounds {
 	south, _ := key.Point(0, 0).LatLon()
 	north, _ := key.Point(1, 1).LatLon()
 	box := raster.Bounds{West: -180, South: south - margin, East: 180, North: north + margin}
@@ -28,17 +41,21 @@ func surroundings(key healpix.Key, marginLevel int) raster.Bounds {
 	return box
 }
 
-// within returns the rasters that touch a box, counting the half sample by which they soften their edges.
-func within(box raster.Bounds, rasters []*raster.Raster) (found []*raster.Raster) {
+// overlaps counts the half sample by which a raster softens its edges.
+func overlaps(r *raster.Raster, box raster.Bounds) bool {
+	b := r.Bounds
+	rimLon, rimLat := (b.East-b.West)/float64(r.Width), (b.North-b.South)/float64(r.Height)
+	return b.South-rimLat <= box.North && b.North+rimLat >= box.South &&
+		lonBetween(b, box) <= (b.East-b.West+box.East-box.West)/2+rimLon
+}
+
+func filter(rasters []*raster.Raster, keep func(*raster.Raster) bool) (kept []*raster.Raster) {
 	for _, r := range rasters {
-		b := r.Bounds
-		rimLon, rimLat := (b.East-b.West)/float64(r.Width), (b.North-b.South)/float64(r.Height)
-		if b.South-rimLat <= box.North && b.North+rimLat >= box.South &&
-			lonBetween(b, box) <= (b.East-b.West+box.East-box.West)/2+rimLon {
-			found = append(found, r)
+		if keep(r) {
+			kept = append(kept, r)
 		}
 	}
-	return found
+	return kept
 }
 
 // lonBetween returns the longitude between the middles of two boxes.

@@ -39,14 +39,17 @@ func (g *ground) difference(ctx context.Context, index int, key healpix.Key) (*d
 			return g.averageDifferences(ctx, index, key)
 		}
 		data, err := g.resamplers.resample(key, l.around(key, l.level))
-		if err != nil || data.cover == (grid{}) {
+		if err != nil || data.cover != nil && *data.cover == (grid{}) {
 			return nil, err
 		}
 		beneath, _, err := g.heights(ctx, index, key)
 		if err != nil {
 			return nil, err
 		}
-		d := &difference{cover: data.cover}
+		d := new(difference)
+		if d.cover.fill(1); data.cover != nil {
+			d.cover = *data.cover
+		}
 		for i, cover := range &d.cover {
 			d.weighted[i] = cover * (data.heights[i] - beneath[i])
 		}
@@ -127,8 +130,11 @@ func (g *ground) blurredDifference(ctx context.Context, index int, key healpix.K
 	}
 	blurred := new(difference)
 	if len(cover) > 0 {
-		pad(key, apron, func(k healpix.Key) *grid { return weighted[k] }, zeroBeyond).blur(&blurred.weighted)
-		pad(key, apron, func(k healpix.Key) *grid { return cover[k] }, zeroBeyond).blur(&blurred.cover)
+		var p padded
+		p.load(key, apron, func(k healpix.Key) *grid { return weighted[k] }, zeroBeyond)
+		p.blur(&blurred.weighted)
+		p.load(key, apron, func(k healpix.Key) *grid { return cover[k] }, zeroBeyond)
+		p.blur(&blurred.cover)
 	}
 	return blurred, nil
 }
@@ -156,7 +162,9 @@ func (g *ground) inheritOffset(ctx context.Context, index int, key healpix.Key, 
 			return own[min(max(y, 0), res-1)*res+min(max(x, 0), res-1)]
 		}
 	}
-	pad(key.Parent(), 1, func(k healpix.Key) *grid { return parents[k] }, beyondCorner).enlarge(key.Quadrant(), out)
+	var p padded
+	p.load(key.Parent(), 1, func(k healpix.Key) *grid { return parents[k] }, beyondCorner)
+	p.enlarge(key.Quadrant(), out)
 	return nil
 }
 

@@ -1,6 +1,8 @@
 package pyramid
 
 import (
+	"math"
+
 	"github.com/terrella-viewer/terrella/terrain"
 	"github.com/terrella-viewer/terrella/terrain/healpix"
 )
@@ -30,10 +32,9 @@ func (g *grid) fill(value float32) {
 // quadrantOrigin returns the first column and row that the child in quadrant q covers.
 func quadrantOrigin(q int) (x, y int) { return q & 1 * half, q >> 1 * half }
 
-// pad surrounds the grid of key with depth samples from the grids around it. Where gridOf gives nil, or no cell
-// exists, the value comes from missing.
-func pad(key healpix.Key, depth int, gridOf func(healpix.Key) *grid, missing func(x, y int) float32) *padded {
-	out := new(padded)
+// load takes the grid of key, and surrounds it with depth samples from the grids around it. Where gridOf gives nil,
+// or no cell exists, the value comes from missing.
+func (p *padded) load(key healpix.Key, depth int, gridOf func(healpix.Key) *grid, missing func(x, y int) float32) {
 	level, face := key.Level(), key.Face()
 	column, row := key.XY()
 	spans := [3][2]int{{-depth, 0}, {0, res}, {res, res + depth}}
@@ -46,20 +47,22 @@ func pad(key healpix.Key, depth int, gridOf func(healpix.Key) *grid, missing fun
 		}
 		for y := ys[0]; y < ys[1]; y++ {
 			if part == 4 && source != nil {
-				copy(out[paddedIndex(0, y):], source[y*res:(y+1)*res])
+				copy(p[paddedIndex(0, y):], source[y*res:(y+1)*res])
 				continue
 			}
 			for x := xs[0]; x < xs[1]; x++ {
 				if source == nil {
-					out[paddedIndex(x, y)] = missing(x, y)
+					p[paddedIndex(x, y)] = missing(x, y)
 					continue
 				}
-				_, toX, toY, _ := healpix.Unfold(face, column*res+x, row*res+y, res<<level)
-				out[paddedIndex(x, y)] = source[toY%res*res+toX%res]
+				toX, toY := x, y
+				if toFace != face {
+					_, toX, toY, _ = healpix.Unfold(face, column*res+x, row*res+y, res<<level)
+				}
+				p[paddedIndex(x, y)] = source[toY&(res-1)*res+toX&(res-1)]
 			}
 		}
 	}
-	return out
 }
 
 func zeroBeyond(int, int) float32 { return 0 }
@@ -119,4 +122,4 @@ func greater(a, b float32) float32 {
 	return a
 }
 
-func abs(v float32) float32 { return greater(v, -v) }
+func abs(v float32) float32 { return math.Float32frombits(math.Float32bits(v) &^ (1 << 31)) }

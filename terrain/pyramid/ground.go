@@ -45,9 +45,8 @@ func (g *ground) heights(ctx context.Context, count int, key healpix.Key) (heigh
 		if data, err = g.resamplers.resample(key, top.around(key, key.Level())); err != nil {
 			return nil, 0, err
 		}
-		if data.solid {
-			heights := data.heights // a copy, which lets the rest go
-			return &heights, top.level, nil
+		if data.cover == nil {
+			return data.heights, top.level, nil
 		}
 	}
 	if heights, detail, err = g.heights(ctx, index, key); err != nil {

@@ -34,12 +34,12 @@ func (r *run) judgeLeaf(ctx context.Context, n *node) error {
 
 // judge decides which children of a tile to keep, writes those, and settles the tile.
 func (r *run) judge(ctx context.Context, n *node) error {
-	surface, err := r.surface(ctx, n, n, n.heights.continued)
+	surface := new(padded)
+	err := r.loadSurface(ctx, surface, n, n, n.heights.continued)
 	if err != nil {
 		return err
 	}
-	n.tile = r.round(n, false)
-	n.slack = n.tile.Step
+	n.slack = r.step(n, false)
 	var kept [4]*terrain.Tile
 	var children uint8
 	for q, child := range n.children {
@@ -47,7 +47,7 @@ func (r *run) judge(ctx context.Context, n *node) error {
 		case child == nil && n.old != nil && n.old.HasChild(q):
 			kept[q], err = r.base.tile(ctx, n.key.Child(q))
 		case child == nil:
-		case n.prune(child, surface):
+		case r.prune(n, child, surface):
 			err = r.remove(child)
 		default:
 			kept[q], err = child.tile, r.write(child)
@@ -59,9 +59,7 @@ func (r *run) judge(ctx context.Context, n *node) error {
 			children |= 1 << q
 		}
 	}
-	if children == 0b1111 {
-		n.tile = r.round(n, true)
-	}
+	n.tile = r.round(n, children == 0b1111)
 	if n.tile.Children = children; children != 0 {
 		err = r.measure(ctx, n, kept, surface)
 	}
@@ -85,11 +83,11 @@ func (r *run) measure(ctx context.Context, n *node, kept [4]*terrain.Tile, surfa
 			n.gap.inherit(child, surface, measuredError(n.old))
 			continue
 		}
-		childSurface, err := r.surface(ctx, n, n.children[q], func(int, int) float32 { return float32(math.NaN()) })
-		if err != nil {
+		var childSurface padded
+		if err := r.loadSurface(ctx, &childSurface, n, n.children[q], func(int, int) float32 { return float32(math.NaN()) }); err != nil {
 			return err
 		}
-		n.gap.measure(n.children[q], childSurface, surface)
+		n.gap.measure(n.children[q], &childSurface, surface)
 	}
 	for i := range n.gap.low {
 		t.Error = greater(t.Error, greater(-n.gap.low[i], n.gap.high[i]))
@@ -107,10 +105,10 @@ func (r *run) measure(ctx context.Context, n *node, kept [4]*terrain.Tile, surfa
 // measuredError takes the allowances off a tile's error again, so that they do not grow with every patch.
 func measuredError(t *terrain.Tile) float32 { return max(0, t.Error-t.Step/2) / errorMargin }
 
-// surface returns the heights of n, or of one of its children, with the nearest of that tile's neighbours'.
+// loadSurface takes the heights of n, or of one of its children, with the nearest of that tile's neighbours'.
 // missing gives the samples of absent ones.
-func (r *run) surface(ctx context.Context, n, of *node, missing func(x, y int) float32) (surface *padded, err error) {
-	surface = pad(of.key, 1, func(key healpix.Key) *grid {
+func (r *run) loadSurface(ctx context.Context, surface *padded, n, of *node, missing func(x, y int) float32) (err error) {
+	surface.load(of.key, 1, func(key healpix.Key) *grid {
 		if key == of.key {
 			return of.heights
 		}
@@ -138,11 +136,11 @@ func (r *run) surface(ctx context.Context, n, of *node, missing func(x, y int) f
 			surface[inside+c.outY*stride+c.outX] = (surface[inside] + surface[inside+c.outX] + surface[inside+c.outY*stride]) / 3
 		}
 	}
-	return surface, err
+	return err
 }
 
 // prune reports whether n can stand in for a child, and if so charges the difference to n's slack.
-func (n *node) prune(child *node, surface *padded) bool {
+func (r *run) prune(n, child *node, surface *padded) bool {
 	if child.tile.Children != 0 {
 		return false
 	}
@@ -156,7 +154,7 @@ func (n *node) prune(child *node, surface *padded) bool {
 	var coarse grid
 	surface.enlarge(child.key.Quadrant(), &coarse)
 	slack := child.slack - largestDifference(child.heights, &coarse)
-	if rounding := largestDifference((*grid)(n.tile.Heights), n.heights); slack < seam+rounding {
+	if slack < seam || slack < seam+largestDifference((*grid)(r.round(n, false).Heights), n.heights) {
 		return false
 	}
 	n.slack = min(n.slack, slack)
@@ -178,9 +176,7 @@ func (p *padded) seam(q int) (bend float32) {
 
 func largestDifference(a, b *grid) (largest float32) {
 	for i := range a {
-		if d := math.Float32frombits(math.Float32bits(a[i]-b[i]) &^ (1 << 31)); d > largest {
-			largest = d
-		}
+		largest = greater(largest, abs(a[i]-b[i]))
 	}
 	return largest
 }

@@ -18,6 +18,9 @@ const (
 	// marginSamples is how far from a raster the samples of a level can feel it, in mean spacings. That is five
 	// cells, along the long diagonal of the most sheared ones.
 	marginSamples = 11
+	// ancestorSamples is the further margin above a fade. Averaging moves whole samples of a parent, and the tiles
+	// next to those must be present to hold the ground in place.
+	ancestorSamples = 3
 	// sameResolution is the ratio of sample sizes up to which rasters are joined as equals.
 	sameResolution = 1.01
 )
@@ -88,7 +91,11 @@ func newLayer(rasters []*raster.Raster, level int) *layer {
 }
 
 func (l *layer) index(key healpix.Key, candidates []*raster.Raster) {
-	found := within(surroundings(key, key.Level()), candidates)
+	margin := marginSamples * spacingDegrees(l.fadeLevel)
+	if key.Level() < l.fadeLevel {
+		margin += ancestorSamples * spacingDegrees(key.Level())
+	}
+	found := filter(candidates, func(r *raster.Raster) bool { return r.Bounds.Global() || touches(r, key, margin, 4) })
 	if len(found) == 0 {
 		return
 	}
@@ -106,7 +113,8 @@ func (l *layer) around(key healpix.Key, marginLevel int) []*raster.Raster {
 	if len(candidates) == 0 || key.Level() <= l.fadeLevel || len(candidates) == 1 && candidates[0].Bounds.Global() {
 		return candidates
 	}
-	return within(surroundings(key, marginLevel), candidates)
+	box := surroundings(key, marginSamples*spacingDegrees(marginLevel))
+	return filter(candidates, func(r *raster.Raster) bool { return overlaps(r, box) })
 }
 
 // needs reports whether the layer has detail for a tile that its parent lacks.

@@ -66,6 +66,9 @@ func NewPlan(ctx context.Context, rasters []*raster.Raster, options Options) (*P
 	if err := options.check(); err != nil {
 		return nil, err
 	}
+	if err := CheckSize(rasters); err != nil {
+		return nil, err
+	}
 	if len(rasters) == 0 {
 		return nil, errors.New("there is no raster to make tiles from")
 	}
@@ -76,16 +79,23 @@ func NewPlan(ctx context.Context, rasters []*raster.Raster, options Options) (*P
 	if options.Base != nil {
 		p.base = newBaseGround(options.Base)
 	}
-	var estimate float64
 	for _, r := range rasters {
 		p.plain = min(p.plain, float32(r.Min))
-		if estimate += estimateTiles(r); estimate > MaxTiles {
-			return nil, fmt.Errorf("%s brings the work to about %.0f tiles, and the limit is %d: resample it, or add it in parts with patch",
-				r.Name, estimate, MaxTiles)
-		}
 	}
 	p.layers = stackLayers(rasters)
 	return p, p.survey(ctx)
+}
+
+// CheckSize refuses rasters that need more than MaxTiles. It suits raster.Options.Admit.
+func CheckSize(rasters []*raster.Raster) error {
+	var estimate float64
+	for _, r := range rasters {
+		if estimate += estimateTiles(r); estimate > MaxTiles {
+			return fmt.Errorf("%s brings the work to about %.0f tiles, and the limit is %d: resample it, or add it in parts with patch",
+				r.Name, estimate, MaxTiles)
+		}
+	}
+	return nil
 }
 
 // Tiles returns the most tiles that Run can write. Pruning leaves fewer.

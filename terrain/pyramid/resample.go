@@ -20,35 +20,30 @@ type parallels [2*res - 1]parallel
 
 func (all *parallels) trace(key healpix.Key) {
 	_, middle := key.Center().LatLon()
-	at := func(x, y int) (lat, lon float64) {
-		lat, lon = key.Point((float64(x)+0.5)/res, (float64(y)+0.5)/res).LatLon()
-		return lat, lon - 360*math.Round((lon-middle)/360)
-	}
 	for sum := range all {
 		x, y := max(0, sum-(res-1)), min(sum, res-1)
 		p := parallel{first: y*res + x, count: y - x + 1}
-		p.lat, p.lon = at(x, y)
-		if p.count > 1 {
-			_, last := at(y, x)
-			p.lonStep = (last - p.lon) / float64(p.count-1)
-		}
+		point := key.Point((float64(x)+0.5)/res, (float64(y)+0.5)/res)
+		p.lat, p.lon = point.LatLon()
+		p.lon -= 360 * math.Round((p.lon-middle)/360)
+		// A face's diagonal spans a quarter turn, and in a polar cap so does each shorter line across it.
+		across := min(1, 2-math.Abs(point.X+point.Y-float64(point.Face/4)))
+		p.lonStep = 90 / (across * float64(int(res)<<key.Level()))
 		all[sum] = p
 	}
 }
 
 // mosaic is what a layer's rasters say about one tile.
 type mosaic struct {
-	heights grid
-	// cover is 1 on data, and falls to 0 within half a raster sample of it.
-	cover grid
-	// solid says that cover is 1 throughout.
-	solid bool
+	heights *grid
+	// cover is 1 on data, and falls to 0 within half a raster sample of it. It is nil if it is 1 throughout.
+	cover *grid
 }
 
 // resampler reads rasters at the samples of tiles. Its fields are scratch space.
 type resampler struct {
 	parallels       parallels
-	weight          grid
+	weight, cover   grid
 	window, columns []float32
 }
 
@@ -61,12 +56,12 @@ func (p *resamplerPool) resample(key healpix.Key, rasters []*raster.Raster) (*mo
 	}
 	defer p.pool.Put(s)
 	s.parallels.trace(key)
-	clear(s.weight[:])
+	s.weight, s.cover = grid{}, grid{}
 	west, east := math.Inf(1), math.Inf(-1)
 	for _, line := range &s.parallels {
 		west, east = min(west, line.lon), max(east, line.lon+line.lonStep*float64(line.count-1))
 	}
-	m := &mosaic{solid: true}
+	m := &mosaic{heights: new(grid)}
 	for _, r := range rasters {
 		// A raster that nearly circles the planet can meet a tile with both of its ends.
 		nearest := 360 * math.Round((r.Bounds.West+r.Bounds.East-west-east)/720)
@@ -80,9 +75,11 @@ func (p *resamplerPool) resample(key healpix.Key, rasters []*raster.Raster) (*mo
 			}
 		}
 	}
-	for i, cover := range &m.cover {
-		m.cover[i] = lesser(1, 2*cover)
-		m.solid = m.solid && cover >= 0.5
+	if slices.ContainsFunc(s.cover[:], func(cover float32) bool { return cover < 0.5 }) {
+		m.cover = new(grid)
+		for i, cover := range &s.cover {
+			m.cover[i] = lesser(1, 2*cover)
+		}
 	}
 	return m, nil
 }
@@ -148,7 +145,7 @@ func (s *resampler) add(m *mosaic, r *raster.Raster, west, east, turn float64) e
 			}
 			m.heights[i] = value
 			s.weight[i] += weight
-			m.cover[i] += cover
+			s.cover[i] += cover
 		}
 	}
 	return nil

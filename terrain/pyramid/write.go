@@ -20,25 +20,21 @@ const (
 func (r *run) round(n *node, covered bool) *terrain.Tile {
 	step := r.step(n, covered)
 	heights := new(grid)
-	perMetre := 1 / float64(step)
-	for i, height := range n.heights {
-		heights[i] = float32(math.RoundToEven(float64(height)*perMetre)) * step
-	}
+	perMetre, sea := 1/float64(step), float32(math.Inf(1))
 	if r.options.SeaLevel != nil {
-		sea := float32(*r.options.SeaLevel)
-		for i, height := range n.heights {
-			switch {
-			case abs(height-sea) > step || n.old != nil && height == n.before[i]:
-			case height > sea && heights[i] <= sea:
-				heights[i] += step
-			case height < sea && heights[i] >= sea:
-				heights[i] -= step
-			}
-		}
+		sea = float32(*r.options.SeaLevel)
 	}
-	low, high := heights[0], heights[0]
-	for _, height := range heights {
-		low, high = lesser(low, height), greater(high, height)
+	low, high := float32(math.MaxFloat32), float32(-math.MaxFloat32)
+	for i, height := range n.heights {
+		rounded := float32(math.RoundToEven(float64(height)*perMetre)) * step
+		switch {
+		case abs(height-sea) > step || n.old != nil && height == n.before[i]:
+		case height > sea && rounded <= sea:
+			rounded += step
+		case height < sea && rounded >= sea:
+			rounded -= step
+		}
+		heights[i], low, high = rounded, lesser(low, rounded), greater(high, rounded)
 	}
 	return &terrain.Tile{Key: n.key, Res: res, Heights: heights[:], Step: step, Min: low, Max: high}
 }

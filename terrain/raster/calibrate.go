@@ -43,10 +43,11 @@ func (s *source) survey(ctx context.Context, encoding Encoding) (err error) {
 	if b.Kind == band.Color || b.Kind == band.Unsigned && s.fullScale() > 0 {
 		reach = math.MaxFloat32 // white is the top of the scale
 	}
-	for _, void := range s.census.admitSentinels(reach) {
+	voids := s.census.admitSentinels(reach)
+	for _, void := range voids {
 		s.note("took samples of %g as voids, since they lie far from all the others", void)
 	}
-	s.low, s.high = s.census.low, s.census.high
+	s.low, s.high, s.untaggedVoids = s.census.low, s.census.high, s.census.filled || len(voids) > 0
 	return nil
 }
 

@@ -95,6 +95,11 @@ func (set *Set) load(ctx context.Context, files []File, options Options) error {
 	if err := each(func(s *source) error { return s.place(options, len(sources) == 1) }); err != nil {
 		return err
 	}
+	if options.Admit != nil {
+		if err := options.Admit(set.Rasters); err != nil {
+			return err
+		}
+	}
 	if err := each(func(s *source) error { return s.survey(ctx, options.Encoding) }); err != nil {
 		return err
 	}

@@ -47,6 +47,8 @@ type Options struct {
 	ByteOrder     binary.ByteOrder
 	// Flip says that files without a georeference store their southern row first.
 	Flip bool
+	// Admit, if set, can refuse the rasters by their size and bounds, before their samples are read through.
+	Admit func([]*Raster) error
 	// Convert, if set, rewrites a file that is not read natively, for the reason given.
 	Convert func(ctx context.Context, file File, reason error) (Converted, error)
 }

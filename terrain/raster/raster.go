@@ -46,6 +46,8 @@ type Raster struct {
 	// Samples from low to high are valid, and become heights by scale and offset.
 	low, high     float32
 	scale, offset float64
+	// untaggedVoids says that there are samples outside that range.
+	untaggedVoids bool
 }
 
 // Wraps reports whether the columns continue around the planet.
@@ -113,16 +115,28 @@ func (r *Raster) readRow(blocks *blockCursor, x, y int, out []float32) error {
 				return err
 			}
 			count = max(1, min(most, len(samples)))
-			low, high, scale, offset := r.low, r.high, r.scale, r.offset
-			for i, sample := range samples[:min(count, len(samples))] {
-				if out[i] = void; sample >= low && sample <= high {
-					out[i] = float32(float64(sample)*scale + offset)
-				}
-			}
+			r.toHeights(out, samples[:min(count, len(samples))])
 		}
 		x, out = x+count, out[count:]
 	}
 	return nil
+}
+
+func (r *Raster) toHeights(out, samples []float32) {
+	out = out[:len(samples)]
+	low, high, scale, offset, void := r.low, r.high, r.scale, r.offset, band.Void()
+	if copy(out, samples); r.untaggedVoids {
+		for i, sample := range out {
+			if sample < low || sample > high {
+				out[i] = void
+			}
+		}
+	}
+	if scale != 1 || offset != 0 {
+		for i, sample := range out {
+			out[i] = float32(float64(sample)*scale + offset)
+		}
+	}
 }
 
 func mercatorFromLat(lat float64) float64 {

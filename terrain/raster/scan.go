@@ -17,7 +17,8 @@ type census struct {
 	// low and high bound the samples that are no sentinel. low is above high if there are none.
 	low, high float32
 	sentinels [6]bool
-	colored   bool
+	// filled says that there are samples beyond band.MaxSample.
+	colored, filled bool
 }
 
 func newCensus() census { return census{low: math.MaxFloat32, high: -math.MaxFloat32} }
@@ -52,7 +53,8 @@ func (r *Raster) scan(ctx context.Context) (census, error) {
 	}
 	total := newCensus()
 	for _, part := range parts {
-		total.low, total.high, total.colored = min(total.low, part.low), max(total.high, part.high), total.colored || part.colored
+		total.low, total.high = min(total.low, part.low), max(total.high, part.high)
+		total.colored, total.filled = total.colored || part.colored, total.filled || part.filled
 		for i, seen := range part.sentinels {
 			total.sentinels[i] = total.sentinels[i] || seen
 		}
@@ -70,13 +72,17 @@ func (c *census) add(samples []float32, kind band.Kind) {
 		}
 	}
 	for _, sample := range samples {
-		if (sample < c.low || sample > c.high) && sample > -band.MaxSample && sample < band.MaxSample {
+		if sample < c.low || sample > c.high {
 			c.widen(sample)
 		}
 	}
 }
 
 func (c *census) widen(sample float32) {
+	if sample <= -band.MaxSample || sample >= band.MaxSample {
+		c.filled = true
+		return
+	}
 	for i, sentinel := range band.Sentinels() {
 		if sample == sentinel {
 			c.sentinels[i] = true

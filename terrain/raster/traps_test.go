@@ -173,6 +173,15 @@ func TestOptionsReachOnlyTheFilesThatNeedThem(t *testing.T) {
 	checkSamples(t, set.Rasters[3], 0, 0, 0.5)
 }
 
+func TestAdmitComesBeforeTheSamplesAreRead(t *testing.T) {
+	damaged := tiffOf(2, []int16{1, 2, 3, 4}, degrees(1, 4, 1, 1), tags{259: []uint32{8}})
+	admit := func(rasters []*raster.Raster) error {
+		return fmt.Errorf("refused up to %g east", rasters[0].Bounds.East)
+	}
+	_, err := files{"a.tif": damaged}.open(raster.Options{Admit: admit}, "a.tif")
+	checkError(t, err, "refused up to 3 east")
+}
+
 func TestRefusalsNameTheCause(t *testing.T) {
 	small, picture := []int16{1, 2, 3, 4}, gray16(3, make([]uint16, 9)...)
 	for _, c := range []struct {
