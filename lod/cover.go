@@ -77,6 +77,7 @@ func (e *Engine) updateCover() {
 	for _, face := range e.shown().faces {
 		e.inSight = append(e.inSight, face)
 		face.see(e.frame)
+		face.fade = 1
 	}
 	if !e.Covered() {
 		e.drawn, e.complete = e.drawn[:0], false
@@ -86,6 +87,7 @@ func (e *Engine) updateCover() {
 		e.advance(e.inSight[i], step)
 	}
 	e.listDrawn()
+	e.coverChanged = view.Alt != max(e.view.Alt, e.lowestEye()) // the morphs may have let the eye down
 	e.complete = e.complete && !slices.ContainsFunc(e.backlog, func(n *node) bool { return n.priority != OffScreen && n.chunk == nil })
 }
 
@@ -102,9 +104,6 @@ func (e *Engine) fadeStep() float64 {
 
 // advance culls the quadrants of a cell in sight and moves the morphs of its children, nearest first.
 func (e *Engine) advance(n *node, step float64) {
-	if n.parent == nil {
-		n.fade = 1
-	}
 	n.seenBefore, n.seen = n.seen, 0
 	first := len(e.inSight)
 	for q, child := range n.children {
@@ -178,7 +177,7 @@ func (e *Engine) haste(n *node) float64 {
 // Only then may its children start theirs, so no edge is ever more than one level apart.
 func (n *node) steady(frame int) bool {
 	return n.fade == 1 && !slices.ContainsFunc(n.around[:], func(other *node) bool {
-		return other != nil && other.wanted && other.seenAt == frame && other.fade < 1
+		return other != nil && other.wanted && other.priority != OffScreen && other.seenAt == frame && other.fade < 1
 	})
 }
 

@@ -24,7 +24,7 @@ func (e *Engine) Invalidate(manifest terrain.Manifest, changed terrain.Ranges) {
 		changed = terrain.AllKeys()
 	}
 	replaced := e.tree
-	if e.outgoing == nil && len(e.drawn) > 0 {
+	if e.outgoing == nil && e.Covered() {
 		e.outgoing, e.retired, replaced = e.tree, map[healpix.Key]retiredTile{}, nil
 	}
 	var stale []*tileEntry

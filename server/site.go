@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/terrella-viewer/terrella/internal/wire"
 	"github.com/terrella-viewer/terrella/terrain"
 )
 
@@ -47,7 +48,7 @@ func newSite(files fs.FS) (*site, error) {
 
 	// The loading bar needs the size after decompression, which ends a gzip file.
 	size := binary.LittleEndian.Uint32(program.gzip[len(program.gzip)-4:])
-	fill := strings.NewReplacer("__BUILD__", s.build, "__VIEWER_BYTES__", strconv.Itoa(int(size)))
+	fill := strings.NewReplacer("__BUILD__", s.build, "__PROTOCOL__", strconv.Itoa(wire.Protocol), "__VIEWER_BYTES__", strconv.Itoa(int(size)))
 	text := func(name, contentType string) *asset {
 		var packed bytes.Buffer
 		writer := gzip.NewWriter(&packed)

@@ -31,6 +31,8 @@ type socket struct {
 	conn   *websocket.Conn
 	feed   *feed
 	queue  queue
+	// spoke is closed after the first message.
+	spoke chan struct{}
 
 	// lock guards what the client is known to hold.
 	lock    sync.Mutex
@@ -65,7 +67,7 @@ func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
 	}
 	conn.SetReadLimit(wire.MaxClientMessage)
 
-	c := &socket{server: s, conn: conn, feed: f, queue: queue{filled: make(chan struct{}, 1)}}
+	c := &socket{server: s, conn: conn, feed: f, spoke: make(chan struct{}), queue: queue{filled: make(chan struct{}, 1)}}
 	group, ctx := errgroup.WithContext(s.lifetime)
 	for _, loop := range []func(context.Context) error{c.read, c.answer, c.push} {
 		group.Go(func() error { return loop(ctx) })
@@ -80,6 +82,7 @@ func (c *socket) send(ctx context.Context, message wire.Message) error {
 }
 
 func (c *socket) read(ctx context.Context) error {
+	spoke := sync.OnceFunc(func() { close(c.spoke) })
 	for {
 		_, data, err := c.conn.Read(ctx)
 		if err != nil {
@@ -95,6 +98,7 @@ func (c *socket) read(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		spoke()
 	}
 }
 
@@ -125,15 +129,18 @@ func (c *socket) handle(ctx context.Context, message wire.Message) error {
 func (c *socket) push(ctx context.Context) error {
 	ticker := time.NewTicker(pingInterval)
 	defer ticker.Stop()
+	// A page opens its socket before the viewer runs, so nothing is sent until the client has spoken.
+	var due <-chan struct{} = c.spoke
 	for {
-		told, err := c.catchUp(ctx)
-		if err != nil {
-			return err
-		}
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
-		case <-told.outdated:
+		case <-due:
+			told, err := c.catchUp(ctx)
+			if err != nil {
+				return err
+			}
+			due = told.outdated
 		case <-ticker.C:
 			pingCtx, cancel := context.WithTimeout(ctx, patience)
 			err := c.conn.Ping(pingCtx)

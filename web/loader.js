@@ -24,9 +24,7 @@ function connectEarly() {
   const catalog = fetch(catalogPath);
   early.set(catalogPath, catalog);
   // A failure here is left for the viewer, which meets it again and can explain it.
-  catalog.then((response) => response.clone().json()).then(({ planets, protocol }) => {
-    const socketPath = `api/socket?protocol=${protocol}&channel=${channel}`;
-    early.set(socketPath, new WebSocket(new URL(socketPath, document.baseURI).href.replace('http', 'ws')));
+  catalog.then((response) => response.clone().json()).then(({ planets }) => {
     const planet = link.get('planet') ?? Object.keys(planets).sort()[0];
     if (planets[planet] && !link.has('v') && !localStorage.getItem('terrella.remembers')) {
       const floorPath = `api/planets/${planet}/versions/${planets[planet]}/floor`;
@@ -35,6 +33,13 @@ function connectEarly() {
       early.set(floorPath, floor);
     }
   }).catch(() => {});
+
+  const socketPath = `api/socket?protocol=__PROTOCOL__&channel=${channel}`;
+  try {
+    early.set(socketPath, new WebSocket(new URL(socketPath, document.baseURI).href.replace('http', 'ws')));
+  } catch {
+    // Where sockets are forbidden, the viewer uses HTTP.
+  }
   return early;
 }
 

@@ -99,8 +99,8 @@ func (c *Client) Step(more func() bool) (next time.Duration) {
 	if c.paused || c.closed {
 		return lod.Never
 	}
+	c.follow() // first, so that the server knows what is held before it tells what has changed
 	c.maintainConnection()
-	c.follow()
 	busy := false
 	if c.engine != nil {
 		busy = c.deliver(more)

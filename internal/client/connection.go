@@ -45,15 +45,13 @@ func (c *Client) maintainConnection() {
 	if c.socket == nil && c.due(c.redialAt) {
 		c.dial()
 	}
+	if !c.polling && (!c.open && (c.posed < c.asked || c.due(c.pollAt)) || c.catalog == nil && c.pollAt == 0) {
+		c.poll()
+	}
 	if c.open {
 		c.heartbeat()
-		return
-	}
-	if c.socket != nil && c.due(c.dialedAt+dialLimit) {
+	} else if c.socket != nil && c.due(c.dialedAt+dialLimit) {
 		c.lose()
-	}
-	if !c.polling && (c.posed < c.asked || c.due(c.pollAt)) {
-		c.poll()
 	}
 }
 
@@ -62,7 +60,8 @@ func (c *Client) dial() {
 	c.due(c.dialedAt + dialLimit)
 	c.socket = c.Network.Dial(wire.SocketPath(c.Channel), SocketEvents{
 		Open: func() {
-			c.open, c.heardAt, c.posed = true, c.Clock(), c.answered
+			c.open, c.heardAt = true, c.Clock()
+			c.Confirm() // the first ping makes the server tell the channel
 		},
 		Message: c.receive,
 		Closed: func(code int) {

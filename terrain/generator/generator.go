@@ -17,6 +17,9 @@ import (
 // revision is part of every version. Raise it when the same settings give other tiles, since caches trust versions.
 const revision = 1
 
+// coincidence is the share of the finer octaves' summed height that they reach together in practice.
+const coincidence = 0.6
+
 // cachedTiles bounds the tiles kept for other clients, at about 16 MiB.
 const cachedTiles = 16384
 
@@ -89,9 +92,9 @@ func (p *Planet) generate(key healpix.Key) *terrain.Tile {
 	}
 	tile.Quantize()
 	if covered {
-		tile.Children, tile.Error = 15, float32(greatestDetail)+tile.Step
+		tile.Children, tile.Error = 15, float32(greatestDetail*coincidence)+tile.Step
 		// Finer samples lie nearer the edges too, where a slope goes on rising.
-		margin := float32(portable.MulAdd(float64(tile.Error), 2, land.spacing))
+		margin := float32(portable.MulAdd(float64(tile.Error), 3, land.spacing))
 		tile.Min, tile.Max = max(tile.Min-margin, lowest), min(tile.Max+margin, highest)
 	}
 	return tile

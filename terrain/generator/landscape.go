@@ -8,12 +8,12 @@ import (
 
 const (
 	// rangeWavelength is the distance between a mountain range's main ridges, and rangeHeight their height.
-	rangeWavelength = 19000
-	rangeHeight     = 2500
-	hillWavelength  = 9000
-	hillHeight      = 150
+	rangeWavelength = 13000
+	rangeHeight     = 2300
+	hillWavelength  = 11000
+	hillHeight      = 420
 	// Octaves shorter than smoothBelow metres fall off faster, as weathered slopes do.
-	smoothBelow = 400
+	smoothBelow = 700
 	// An octave appears as its wavelength grows from faintAt to fullAt sample spacings.
 	faintAt, fullAt = 1.5, 3
 	// meanRidge is the average of ridge over all noise.
@@ -47,7 +47,7 @@ func (l *landscape) height(direction vector) (height, detail float64) {
 
 	ground := portable.Scale(direction, l.radius)
 	hills, hillDetail := l.hills(ground)
-	hilliness := portable.MulAdd(smoothstep(-0.02, 0.25, land), 0.8, 0.35)
+	hilliness := portable.MulAdd(smoothstep(-0.02, 0.25, land), 0.7, 0.3)
 	height, detail = portable.MulAdd(hills, hilliness, height), portable.MulAdd(hillDetail, hilliness, detail)
 	if uplift > 0 {
 		peaks, peakDetail := l.ranges(ground)
@@ -90,7 +90,7 @@ func (l *landscape) hills(ground vector) (height, detail float64) {
 		}
 		lost := l.unresolved(wavelength, 2)
 		detail = portable.MulAdd(float64(lost*lost), amplitude, detail)
-		p, amplitude = nextOctave(p), float64(amplitude*0.46)
+		p, amplitude = nextOctave(p), float64(amplitude*0.44)
 	}
 	return height, detail
 }
@@ -110,11 +110,11 @@ func (l *landscape) ranges(ground vector) (height, detail float64) {
 		}
 		height = portable.MulAdd(crest, float64(amplitude*weight), height)
 		detail = portable.MulAdd(l.unresolved(wavelength, 1.1), float64(amplitude*weight), detail)
-		gain := 0.52
+		gain := 0.50
 		if wavelength < smoothBelow {
-			gain = 0.40
+			gain = 0.38
 		}
-		weight = min(float64(portable.MulAdd(crest, 1.15, 0.3)*portable.Lerp(weight, 1, 0.25)), 1)
+		weight = min(float64(portable.MulAdd(crest, 1.4, 0.15)*portable.Lerp(weight, 1, 0.12)), 1)
 		p, amplitude = nextOctave(p), float64(amplitude*gain)
 	}
 	return height, float64(detail * 0.55)

@@ -1,12 +1,12 @@
 // Single scattering by a gas and a haze whose densities fall exponentially with height. Coefficients are per
 // metre at the datum.
 #if defined(LOOK_EARTH)
-const vec3 GAS_SCATTER = vec3(4.6, 10.8, 26.5) * 1e-6;
-const vec3 GAS_EXTINCTION = GAS_SCATTER + vec3(1.3, 3.0, 0.2) * 1e-6; // ozone keeps dusk blue
-const vec3 HAZE_SCATTER = vec3(9e-6);
-const vec3 HAZE_EXTINCTION = vec3(10e-6);
-const vec2 SCALE_HEIGHTS = vec2(8000.0, 1800.0);
-const vec3 SKY_LIGHT = vec3(0.085, 0.135, 0.23);
+const vec3 GAS_SCATTER = vec3(4.8, 11.2, 25.0) * 1e-6;
+const vec3 GAS_EXTINCTION = GAS_SCATTER + vec3(1.0, 1.7, 0.1) * 1e-6; // ozone keeps dusk blue
+const vec3 HAZE_SCATTER = vec3(7e-6);
+const vec3 HAZE_EXTINCTION = vec3(7.5e-6);
+const vec2 SCALE_HEIGHTS = vec2(8000.0, 3200.0);
+const vec3 SKY_LIGHT = vec3(0.095, 0.145, 0.225);
 #elif defined(LOOK_MARS)
 const vec3 GAS_SCATTER = vec3(9.0, 5.6, 3.2) * 1e-6; // fine dust
 const vec3 GAS_EXTINCTION = vec3(9.6, 7.2, 5.6) * 1e-6;
@@ -45,15 +45,14 @@ vec3 sunlight(float height, float mu) {
     if (mu < 0.0) {
         column = 2.0 * grazing * exp(min(-lowest / scale, 4.0)) - column;
     }
-    column *= SCALE_HEIGHTS;
+    column *= SCALE_HEIGHTS * mix(1.0, 2.3, ramp(0.45, 0.05, mu)); // a richer sunset than clean air gives
     float dip = sqrt(2.0 * max(height, 0.0) / r);
-    return exp(-GAS_EXTINCTION * column.x - HAZE_EXTINCTION * column.y) * smoothstep(-0.02, 0.0, mu + dip);
+    return exp(-GAS_EXTINCTION * column.x - HAZE_EXTINCTION * column.y) * ramp(-0.02, 0.0, mu + dip);
 }
 
 // skyLight returns the light of the whole sky on level ground.
 vec3 skyLight(float mu) {
-    float day = smoothstep(-0.16, 0.35, mu);
-    return SKY_LIGHT * (sqrt(day) * day * 0.45 + 0.55 * smoothstep(-0.16, 0.06, mu)) + vec3(0.003, 0.004, 0.007);
+    return SKY_LIGHT * (0.66 * ramp(-0.05, 0.45, mu) + 0.34 * ramp(-0.17, 0.07, mu)) + vec3(0.003, 0.004, 0.007);
 }
 
 // scatter returns the light added along a ray from the eye, and sets the share that passes from its far end.
@@ -69,7 +68,7 @@ vec3 scatter(vec3 ray, float distance, int segments, out vec3 passing) {
     }
     float toSun = dot(ray, sun), sunUp = dot(sun, vertical);
     vec3 gas = GAS_SCATTER * 0.1875 * (1.0 + toSun * toSun);
-    vec3 haze = HAZE_SCATTER * 0.12 * inversesqrt(pow(1.52 - 1.44 * toSun, 3.0));
+    vec3 haze = HAZE_SCATTER * 0.075 * inversesqrt(pow(1.52 - 1.44 * toSun, 3.0));
     vec2 scale = SCALE_HEIGHTS * airScale();
 
     // From inside the air, short steps come first, where most of the light is from.
@@ -89,7 +88,7 @@ vec3 scatter(vec3 ray, float distance, int segments, out vec3 passing) {
         vec3 depth = GAS_EXTINCTION * column.x + HAZE_EXTINCTION * column.y + 1e-3, through = exp(-depth);
         // The sky's own light stands in for what was scattered more than once.
         vec3 source = (gas * column.x + haze * column.y) * sunlight(height, sunMu)
-            + (GAS_SCATTER * column.x + HAZE_SCATTER * column.y) * skyLight(sunMu) * 0.62;
+            + (GAS_SCATTER * column.x + HAZE_SCATTER * column.y) * mix(skyLight(sunMu), skyLight(sunMu).ggg * 1.3, 0.6) * 0.95;
         light += passing * source * (1.0 - through) / depth;
         passing *= through;
         from = to;

@@ -25,9 +25,16 @@ layout(std140) uniform Frame {
     float exposure;
 };
 
+// ramp is smoothstep for edges in either order; GLSL leaves falling ones undefined.
+float ramp(float from, float to, float value) {
+    return smoothstep(0.0, 1.0, (value - from) / (to - from));
+}
+
 vec3 toDisplay(vec3 light) {
     light *= exposure;
-    return sqrt(light / sqrt(1.0 + light * light));
+    // A film-like curve: a toe for contrast, then a shoulder for snow and sun.
+    light *= light / (light + 0.035);
+    return sqrt(light * inversesqrt(1.0 + light * light));
 }
 
 // dither hides the bands of an 8-bit screen.

@@ -13,7 +13,7 @@ float stars(vec3 ray) {
     hash = (hash ^ (hash >> 13)) * 0x297a2d39u;
     vec4 random = vec4((uvec4(hash) >> uvec4(0, 8, 16, 24)) & 255u) / 255.0;
     float pixels = length(ray - normalize(cell + 0.25 + 0.5 * random.xyz)) / max(pixelAngle, 0.0005);
-    return pow(random.w, 24.0) * exp(-1.4 * pixels * pixels);
+    return pow(random.w, 70.0) * (0.15 + random.x * random.y) * exp(-1.4 * pixels * pixels);
 }
 
 void main() {
@@ -24,13 +24,13 @@ void main() {
     vec2 at = sqrt(clamp(vec2(0.5 - 0.5 * around, (mu - band.x) / (band.y - band.x)), 0.0, 1.0));
     vec3 color = textureLod(skyMap, (at * (SKY_MAP_SIZE - 1.0) + 0.5) / SKY_MAP_SIZE, 0.0).rgb;
 
-    float dark = smoothstep(0.22, 0.04, color.g);
+    float dark = ramp(0.22, 0.04, color.g);
     if (dark > 0.0) {
         color += stars(ray) * dark;
     }
     float fromSun = length(ray - sun);
     if (fromSun < 0.25) {
-        float glow = smoothstep(0.0075 + pixelAngle, 0.0075, fromSun) * 40.0 + 0.5 * exp(-fromSun * 60.0) * (1.0 - 4.0 * fromSun);
+        float glow = ramp(0.0075 + pixelAngle, 0.0075, fromSun) * 40.0 + 0.5 * exp(-fromSun * 60.0) * (1.0 - 4.0 * fromSun);
         float r = radius + altitude, height = altitude - datum;
         // From space, what dims the sun is the air at the ray's lowest point.
         float lowest = max(r * sqrt(1.0 - mu * mu) - radius - datum, 0.0);

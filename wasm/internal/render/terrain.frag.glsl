@@ -17,9 +17,9 @@ float sunShare(vec2 skyline, vec3 upward) {
     float stored = toEast > 0.0 ? skyline.x : skyline.y;
     float ridge = 0.6 * stored / (1.001 - stored) - 0.08;
     float soft = 0.012 + 0.10 * max(ridge, 0.0);
-    float share = smoothstep(-soft, soft, dot(upward, sun) - ridge * abs(toEast));
+    float share = ramp(-soft, soft, dot(upward, sun) - ridge * abs(toEast));
     // East and west mean little beside a pole.
-    return mix(share, 1.0, smoothstep(0.985, 0.998, abs(upward.z)));
+    return mix(share, 1.0, ramp(0.985, 0.998, abs(upward.z)));
 }
 
 vec3 waterLight(float depth, vec3 upward, vec3 ripple, vec3 toEye, vec3 direct, vec3 ambient, float distance) {
@@ -30,7 +30,7 @@ vec3 waterLight(float depth, vec3 upward, vec3 ripple, vec3 toEye, vec3 direct, 
     vec3 normal = normalize(upward + ripple * 0.07), halfway = normalize(toEye + sun);
     float facing = max(dot(normal, toEye), 0.0), mirror = 0.02 + 0.7 * pow(1.0 - facing, 5.0);
     // Waves too small to see widen the glint.
-    float spread = mix(0.004, 0.022, smoothstep(50.0, 20000.0, distance));
+    float spread = mix(0.004, 0.022, ramp(50.0, 20000.0, distance));
     float glint = exp(2.0 * (dot(normal, halfway) - 1.0) / spread) / (4.0 * spread * (facing + 0.15));
     glint *= 0.02 + 0.98 * pow(1.0 - max(dot(halfway, sun), 0.0), 5.0);
     return mix(body * (direct * max(dot(upward, sun), 0.0) + ambient), ambient * 1.7, mirror) + direct * glint;
@@ -48,35 +48,38 @@ void main() {
     float pixelMetres = distance * pixelAngle;
 
     vec4 fine = vec4(0.0);
+    float patches = 0.0;
 #ifdef GRAIN
     fine = grain(fromEye, pixelMetres * inversesqrt(max(dot(normalize(upward + shape.xyz), toEye), 0.08)));
     fine.xyz -= upward * dot(fine.xyz, upward);
+    patches = octave(fromEye, 7).w * ramp(400.0, 100.0, pixelMetres);
+    fine.w *= mix(1.0, 0.25, ramp(30.0, 500.0, pixelMetres));
 #endif
     float region = textureLod(grainNoise, upward * 0.43 + fine.w * 0.002, 0.0).w * 2.0 - 1.0;
     float bulge = skyline.z * 2.0 - 1.004, slope = length(shape.xyz + fine.xyz * 0.10 * min(length(shape.xyz) * 2.0, 1.0));
-    float roughness;
-    vec3 color = groundColor(Ground(height, slope, abs(upward.z), bulge, fine.w, region), roughness);
+    float roughness, near = ramp(300.0, 30.0, pixelMetres);
+    vec3 color = groundColor(Ground(height, slope, abs(upward.z), bulge, fine.w, patches, region, near), roughness);
 #ifdef COLOR_MAP
     vec2 onMap = vec2(atan(upward.y, upward.x) / (2.0 * PI) + 0.5, acos(upward.z) / PI);
     float mapLevel = log2(pixelMetres * float(textureSize(colorMap, 0).x) / (2.0 * PI * radius));
     vec3 painted = textureLod(colorMap, onMap, mapLevel).rgb;
-    color = painted * painted * (1.0 + 0.15 * fine.w * smoothstep(0.0, -3.0, mapLevel));
+    color = painted * painted * (1.0 + 0.15 * fine.w * ramp(0.0, -3.0, mapLevel));
 #endif
 
     // Averaging flattens slopes, so distant relief is steepened to stay legible.
-    float steepen = 1.0 + 2.2 * log2(1.0 + pixelMetres / radius * 6000.0);
-    vec3 normal = normalize(upward + shape.xyz * steepen + fine.xyz * roughness * 0.30);
+    float steepen = 1.0 + 3.0 * log2(1.0 + max(pixelMetres / radius - 2e-5, 0.0) * 15000.0);
+    vec3 normal = normalize(upward + shape.xyz * (steepen / (1.0 + (steepen - 1.0) * slope)) + fine.xyz * roughness * 0.30);
     vec3 direct = directLight * sunShare(skyline.xy, upward), ambient = skyLight(dot(upward, sun));
     float open = (0.55 + 0.45 * dot(normal, upward)) * (1.0 + bulge * 1.2);
     vec3 bounce = directLight * max(dot(upward, sun), 0.0) * (1.0 - dot(normal, upward)) * 0.16;
     vec3 light = color * (direct * max(dot(normal, sun), 0.0) + ambient * open + bounce);
 
 #ifdef SEA
-    float wet = smoothstep(0.0, 1.0, -height / (fwidth(height) + 0.01)) * step(datum, sea);
+    float wet = ramp(0.0, 1.0, -height / (slope * pixelMetres * 2.0 + 0.01)) * step(datum, sea);
     if (wet > 0.0) {
-        vec3 water = waterLight(max(-height, 0.0), upward, fine.xyz, toEye, direct, ambient, distance);
+        vec3 water = waterLight(max(-height, 0.0) + 12.0 * (1.0 - near), upward, fine.xyz, toEye, direct, ambient, distance);
 #ifdef LOOK_EARTH
-        float ice = smoothstep(0.972, 0.976, abs(upward.z) + region * 0.012 + fine.w * 0.003);
+        float ice = ramp(0.972, 0.976, abs(upward.z) + region * 0.012 + fine.w * 0.003);
         water = mix(water, vec3(0.66, 0.72, 0.78) * (1.0 + 0.06 * fine.w) * (direct * max(dot(upward, sun), 0.0) + ambient), ice);
 #endif
         light = mix(light, water, wet);

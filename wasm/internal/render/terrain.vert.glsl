@@ -48,4 +48,8 @@ void main() {
     float distance = length(top);
     directLight = sunlight(height - datum, dot(upward, sun));
     airLight = scatter(top / distance, distance, 3, airPassing);
+    // Seen steeply, true haze washes the ground out. It is thinned there, and kept at the horizon and the limb.
+    float haze = mix(1.0, 0.3, ramp(0.02, 0.45, -dot(top, upward) / distance));
+    airLight *= haze;
+    airPassing = mix(vec3(1.0), airPassing, haze);
 }

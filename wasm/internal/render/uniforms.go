@@ -59,5 +59,5 @@ func sunDirection(vertical mgl64.Vec3, hours float64) mgl64.Vec3 {
 // exposure opens up as the sun sets, as eyes do, but not from a height at which daylit ground is in view.
 func exposure(sunHeight, altitudeInRadii float64) float64 {
 	daylight := min(max(sunHeight+altitudeInRadii*4, 0), 0.8)
-	return 1 / (0.26 + 0.5*daylight)
+	return 1 / (0.17 + 0.42*daylight)
 }
