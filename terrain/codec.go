@@ -20,6 +20,13 @@ const (
 	MaxHeight = 1e8
 )
 
+// The byte that holds Children has these flags above them.
+const (
+	flagDerived = 16 << iota
+	flagExact
+	flagWhole
+)
+
 func tileEnvelope() Envelope { return Envelope{Magic: "TRT", Version: 1, MaxSize: MaxTileBytes} }
 
 // The options are constant and valid, so neither constructor can fail.
@@ -41,33 +48,79 @@ func EncodeTile(t *Tile) ([]byte, error) {
 	if err := t.checkHeader(); err != nil {
 		return nil, fmt.Errorf("tile %v: %w", t.Key, err)
 	}
-	if len(t.Heights) != t.Res*t.Res {
-		return nil, fmt.Errorf("tile %v: %d heights, expected %d", t.Key, len(t.Heights), t.Res*t.Res)
+	values := t.Heights
+	if t.Exact != nil {
+		values = t.Exact.Values
 	}
-	counts := make([]int64, len(t.Heights))
+	if len(values) != t.Res*t.Res {
+		return nil, fmt.Errorf("tile %v: %d heights, expected %d", t.Key, len(values), t.Res*t.Res)
+	}
+	counts, step := make([]int64, len(values)), t.valueStep()
 	residuals := make([]byte, 0, 2*len(counts))
-	for i, height := range t.Heights {
-		counts[i] = countFromHeight(height, t.Step)
-		if math.IsNaN(float64(height)) || !t.holds(heightFromCount(counts[i], t.Step)) {
-			return nil, fmt.Errorf("tile %v: height %g is outside its range, %g to %g", t.Key, height, t.Min, t.Max)
+	for i, value := range values {
+		counts[i] = countFromHeight(value, step)
+		if height := t.heightOf(heightFromCount(counts[i], step)); math.IsNaN(float64(value)) || !t.holds(height) {
+			return nil, fmt.Errorf("tile %v: height %g is outside its range, %g to %g", t.Key, t.heightOf(value), t.Min, t.Max)
 		}
 		residuals = binary.AppendVarint(residuals, counts[i]-predict(counts, i%t.Res, i, t.Res))
 	}
 	data := binary.AppendUvarint(tileEnvelope().Begin(), uint64(t.Key))
-	data = append(data, byte(t.Res-1), t.Children)
+	data = append(data, byte(t.Res-1), t.Children|t.flags())
 	for _, field := range [...]float32{t.Step, t.Min, t.Max, t.Error} {
 		data = binary.LittleEndian.AppendUint32(data, math.Float32bits(field))
+	}
+	if t.Exact != nil {
+		data = binary.LittleEndian.AppendUint64(data, math.Float64bits(t.Exact.Offset))
+		data = binary.LittleEndian.AppendUint64(data, math.Float64bits(t.Exact.Scale))
 	}
 	return tileEnvelope().Seal(compressor().EncodeAll(residuals, data)), nil
 }
 
+func (t *Tile) flags() (flags byte) {
+	if t.Derived {
+		flags |= flagDerived
+	}
+	if t.Exact != nil {
+		if flags |= flagExact; t.Exact.Whole {
+			flags |= flagWhole
+		}
+	}
+	return flags
+}
+
+// valueStep returns the precision of what is encoded: Heights, or the Values of Exact.
+func (t *Tile) valueStep() float32 {
+	switch {
+	case t.Exact == nil:
+		return t.Step
+	case t.Exact.Whole:
+		return 1
+	}
+	return 0
+}
+
+func (t *Tile) heightOf(value float32) float32 {
+	if t.Exact == nil {
+		return value
+	}
+	return t.Exact.Height(value)
+}
+
 // DecodeTile reads what EncodeTile wrote for key. Damage, or a tile of another key, gives ErrCorrupt.
-func DecodeTile(key healpix.Key, data []byte) (*Tile, error) {
+func DecodeTile(key healpix.Key, data []byte) (*Tile, error) { return decodeTile(key, data, false) }
+
+// DecodeExactTile is DecodeTile that also keeps Exact, if the tile has it.
+func DecodeExactTile(key healpix.Key, data []byte) (*Tile, error) { return decodeTile(key, data, true) }
+
+func decodeTile(key healpix.Key, data []byte, keepExact bool) (*Tile, error) {
 	tile, compressed, err := decodeHeader(data)
 	if err == nil && tile.Key != key {
 		err = fmt.Errorf("%w: it holds tile %v", ErrCorrupt, tile.Key)
 	}
 	if err == nil {
+		if keepExact && tile.Exact != nil {
+			tile.Exact.Values = make([]float32, tile.Res*tile.Res)
+		}
 		err = tile.decodeHeights(compressed)
 	}
 	if err != nil {
@@ -76,7 +129,7 @@ func DecodeTile(key healpix.Key, data []byte) (*Tile, error) {
 	return tile, nil
 }
 
-// DecodeTileHeader checks an encoded tile and reads all of it but Heights.
+// DecodeTileHeader checks an encoded tile and reads all of it but Heights and the Values of Exact.
 func DecodeTileHeader(data []byte) (*Tile, error) {
 	tile, _, err := decodeHeader(data)
 	return tile, err
@@ -88,8 +141,17 @@ func decodeHeader(data []byte) (tile *Tile, compressed []byte, err error) {
 		return nil, nil, err
 	}
 	r := binread.New(body)
-	tile = &Tile{Key: healpix.Key(r.Uvarint()), Res: int(r.Byte()) + 1, Children: r.Byte()}
+	tile = &Tile{Key: healpix.Key(r.Uvarint()), Res: int(r.Byte()) + 1}
+	flags := r.Byte()
 	tile.Step, tile.Min, tile.Max, tile.Error = r.Float32(), r.Float32(), r.Float32(), r.Float32()
+	tile.Derived = flags&flagDerived != 0
+	if flags&flagExact != 0 {
+		if scale := r.Bytes(16); !r.Failed() {
+			tile.Exact = &Exact{Whole: flags&flagWhole != 0, Offset: math.Float64frombits(binary.LittleEndian.Uint64(scale)),
+				Scale: math.Float64frombits(binary.LittleEndian.Uint64(scale[8:]))}
+		}
+	}
+	tile.Children = flags &^ tile.flags()
 	if r.Failed() {
 		return nil, nil, fmt.Errorf("%w: the header is cut short", ErrCorrupt)
 	}
@@ -108,6 +170,10 @@ func (t *Tile) decodeHeights(compressed []byte) error {
 	// Only the last two rows are needed to predict.
 	var rows [2 * MaxTileRes]int64
 	t.Heights = make([]float32, t.Res*t.Res)
+	step, exact := t.valueStep(), t.Exact
+	if exact != nil && exact.Values == nil {
+		t.Exact = nil
+	}
 	for row := range t.Res {
 		start := min(row, 1) * t.Res
 		for col := range t.Res {
@@ -118,7 +184,13 @@ func (t *Tile) decodeHeights(compressed []byte) error {
 			residuals = residuals[n:]
 			count := residual + predict(rows[:], col, start+col, t.Res)
 			rows[start+col] = count
-			height := heightFromCount(count, t.Step)
+			height := heightFromCount(count, step)
+			if exact != nil {
+				if exact.Values != nil {
+					exact.Values[row*t.Res+col] = height
+				}
+				height = exact.Height(height)
+			}
 			if !t.holds(height) {
 				return fmt.Errorf("%w: height %g is outside its range, %g to %g", ErrCorrupt, height, t.Min, t.Max)
 			}

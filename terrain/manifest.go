@@ -30,6 +30,15 @@ type Manifest struct {
 	Places []Place `json:"places,omitempty"`
 	// Credit names where the data came from.
 	Credit string `json:"credit,omitempty"`
+	// Origin is set while the tiles are exactly those of another program's planet. Whoever edits them clears it.
+	Origin *Origin `json:"origin,omitempty"`
+}
+
+// Origin is what it takes to write a planet back in the format that it came from.
+type Origin struct {
+	Format string `json:"format"`
+	// Definition is that format's own description of the planet.
+	Definition string `json:"definition"`
 }
 
 // Preset names a family of ground colours and an atmosphere.
@@ -41,6 +50,17 @@ const (
 	MarsLike  Preset = "mars"
 	Airless   Preset = "airless"
 )
+
+// PresetFor returns the preset that suits a planet of which only the radius is known.
+func PresetFor(radius float64) Preset {
+	switch {
+	case radius >= 5e6:
+		return EarthLike
+	case radius >= 3e6:
+		return MarsLike
+	}
+	return Airless
+}
 
 // Look is the appearance of a planet.
 type Look struct {

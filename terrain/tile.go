@@ -5,6 +5,7 @@ package terrain
 import (
 	"math"
 
+	"github.com/terrella-viewer/terrella/internal/portable"
 	"github.com/terrella-viewer/terrella/terrain/healpix"
 )
 
@@ -31,6 +32,23 @@ type Tile struct {
 	Error float32
 	// Children has bit q set when Key.Child(q) is present.
 	Children uint8
+	// Derived marks a tile that its origin does not hold, and that was worked out from those it does.
+	Derived bool
+	// Exact, if set, is encoded in place of Heights and Step. Only DecodeExactTile brings it back.
+	Exact *Exact
+}
+
+// Exact is a tile's samples as another format holds them, which rounding to metres would lose.
+type Exact struct {
+	Offset, Scale float64
+	// Whole says that Values are integers, which take less room.
+	Whole  bool
+	Values []float32
+}
+
+// Height returns the height that a value stands for.
+func (e *Exact) Height(value float32) float32 {
+	return float32(portable.MulAdd(float64(value), e.Scale, e.Offset))
 }
 
 // HasChild reports whether the tile in quadrant q, one level down, is present.

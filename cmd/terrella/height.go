@@ -27,19 +27,7 @@ The first line that cannot be read stops the command.`,
 	}
 	choice.addFlags(cmd, "the planet, if there is more than one")
 	return withStorePath(cmd, 0, func(path string, _ []string) error {
-		source, err := openSource(path)
-		if err != nil {
-			return err
-		}
-		channel, err := choice.choose(cmd, source)
-		if err != nil {
-			return err
-		}
-		names := choice.planets(channel)
-		if len(names) != 1 {
-			return fmt.Errorf("choose a planet with --planet: channel %s has %s", channel.Name, planetList(channel))
-		}
-		planet, err := source.Open(cmd.Context(), names[0], channel.Planets[names[0]])
+		planet, _, err := choice.open(cmd, path)
 		if err != nil {
 			return err
 		}

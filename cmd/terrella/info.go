@@ -42,7 +42,7 @@ func newInfoCommand() *cobra.Command {
 	history := cmd.Flags().Bool("history", false, "also list the channel's changes, newest first")
 	cmd.MarkFlagsMutuallyExclusive("history", "version")
 	return withStorePath(cmd, 0, func(path string, _ []string) error {
-		source, err := openSource(path)
+		source, err := openSource(path, choice.planet)
 		if err != nil {
 			return err
 		}

@@ -12,14 +12,7 @@ import (
 	"github.com/terrella-viewer/terrella/terrain/store"
 )
 
-// openSource opens what a command line calls SOURCE.
-func openSource(path string) (terrain.Source, error) {
-	source, err := store.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	return source, nil
-}
+const fallbackWarning = "warning: the source has no channels, so each planet's latest.json stands in"
 
 // versionChoice is the flags that choose versions of planets from a source.
 type versionChoice struct{ planet, channel, version string }
@@ -42,7 +35,7 @@ func (c *versionChoice) choose(cmd *cobra.Command, source terrain.Source) (terra
 		return channel, err
 	}
 	if channel.Fallback && len(channel.Planets) > 0 {
-		cmd.PrintErrln("terrella: warning: the source has no channels, so each planet's latest.json stands in")
+		cmd.PrintErrln("terrella: " + fallbackWarning)
 	}
 	if c.planet != "" && channel.Planets[c.planet] == "" {
 		return channel, fmt.Errorf("planet %s: %w: channel %s has %s", c.planet, terrain.ErrNotFound, channel.Name, planetList(channel))
@@ -56,6 +49,24 @@ func (c *versionChoice) planets(channel terrain.Channel) []string {
 		return []string{c.planet}
 	}
 	return channel.Names()
+}
+
+// open returns the one planet that the flags choose from the SOURCE at path.
+func (c *versionChoice) open(cmd *cobra.Command, path string) (terrain.Planet, terrain.Version, error) {
+	source, err := openSource(path, c.planet)
+	if err != nil {
+		return nil, "", err
+	}
+	channel, err := c.choose(cmd, source)
+	if err != nil {
+		return nil, "", err
+	}
+	names := c.planets(channel)
+	if len(names) != 1 {
+		return nil, "", fmt.Errorf("choose a planet with --planet: channel %s has %s", channel.Name, planetList(channel))
+	}
+	planet, err := source.Open(cmd.Context(), names[0], channel.Planets[names[0]])
+	return planet, channel.Planets[names[0]], err
 }
 
 func (c *versionChoice) resolve(ctx context.Context, source terrain.Source) (string, terrain.Version, error) {

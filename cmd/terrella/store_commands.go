@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -15,7 +16,7 @@ import (
 func storeCommands() []*cobra.Command {
 	return []*cobra.Command{
 		newHeightCommand(), newInfoCommand(), newPromoteCommand(), newRollbackCommand(), newDiffCommand(),
-		newVerifyCommand(), newGCCommand(), newPinCommand(), newUnpinCommand(),
+		newVerifyCommand(), newGCCommand(), newPinCommand(), newUnpinCommand(), newExportCommand(),
 	}
 }
 
@@ -29,6 +30,9 @@ func withStorePath(cmd *cobra.Command, extra int, run func(path string, args []s
 		}
 		switch {
 		case path == "":
+			if strings.Contains(cmd.Use, "SOURCE") {
+				return errors.New("name the store's directory, a heights.pack or a published tree: " + cmd.UseLine())
+			}
 			return errors.New("name the store's directory: " + cmd.UseLine())
 		case len(args) > extra:
 			return fmt.Errorf("unexpected argument %q: %s", args[extra], cmd.UseLine())

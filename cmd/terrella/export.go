@@ -1,0 +1,204 @@
+package main
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/terrella-viewer/terrella/terrain"
+	"github.com/terrella-viewer/terrella/terrain/dyingstar"
+	"github.com/terrella-viewer/terrella/terrain/geotiff"
+)
+
+// exportJob is one run of export.
+type exportJob struct {
+	out, bounds, size string
+	level             int
+
+	planet  terrain.Planet
+	version terrain.Version
+	report  io.Writer
+}
+
+type exportFormat struct {
+	write func(*exportJob, context.Context) error
+	// flags are those that not every format takes.
+	flags []string
+}
+
+func exportFormats() map[string]exportFormat {
+	return map[string]exportFormat{
+		"pack":    {(*exportJob).writePack, []string{"level"}},
+		"tree":    {(*exportJob).writeTree, []string{"level"}},
+		"geotiff": {(*exportJob).writeGeoTIFF, []string{"bounds", "size"}},
+	}
+}
+
+func newExportCommand() *cobra.Command {
+	var job exportJob
+	var choice versionChoice
+	names := strings.Join(slices.Sorted(maps.Keys(exportFormats())), "|")
+	cmd := &cobra.Command{
+		Use:   "export SOURCE --planet NAME --format " + names + " --out PATH",
+		Short: "Write a planet as a GeoTIFF, or as the pack or the tile tree of the game DyingStar",
+		Example: "  terrella export planets --planet tarsis --format pack --out tarsis/heights.pack\n" +
+			"  terrella export planets --planet earth --format geotiff --bounds 86,27,87,28 --out everest.tif",
+	}
+	choice.addFlags(cmd, "the planet, if there is more than one")
+	flags := cmd.Flags()
+	name := flags.String("format", "", "what to write: `"+names+"`")
+	flags.StringVar(&job.out, "out", "", "the file to write, or the directory of a tree: `PATH`")
+	flags.IntVar(&job.level, "level", terrain.MaxLevel, "pack and tree: the deepest `LEVEL`, at which nside is 2^LEVEL")
+	flags.Lookup("level").DefValue = "0" // the default is the planet's own, so help names none
+	flags.StringVar(&job.bounds, "bounds", "-180,-90,180,90", "geotiff: the outer edges, in degrees: `W,S,E,N`")
+	flags.StringVar(&job.size, "size", "", "geotiff: the columns, or the columns and rows: `WxH` (default: as fine as the data, up to 4096)")
+	return withStorePath(cmd, 0, func(path string, _ []string) (err error) {
+		format, known := exportFormats()[strings.ToLower(*name)]
+		switch {
+		case !known:
+			return fmt.Errorf("--format is %q, expected %s", *name, names)
+		case job.out == "":
+			return errors.New("say where to write, with --out PATH")
+		}
+		for _, other := range exportFormats() {
+			for _, flag := range other.flags {
+				if flags.Changed(flag) && !slices.Contains(format.flags, flag) {
+					return fmt.Errorf("--%s does not apply to --format %s", flag, *name)
+				}
+			}
+		}
+		if job.planet, job.version, err = choice.open(cmd, path); err != nil {
+			return err
+		}
+		if pack, err := os.Stat(packAt(path)); err == nil {
+			if target, err := os.Stat(job.file(packName)); err == nil && os.SameFile(pack, target) {
+				return fmt.Errorf("--out %s is the source itself: name another file", job.out)
+			}
+		}
+		job.report = cmd.OutOrStdout()
+		return format.write(&job, cmd.Context())
+	})
+}
+
+// file returns --out, or a file of the usual name in it if it is a directory.
+func (j *exportJob) file(usualName string) string {
+	if info, err := os.Stat(j.out); err == nil && info.IsDir() || os.IsPathSeparator(j.out[len(j.out)-1]) {
+		return filepath.Join(j.out, usualName)
+	}
+	return j.out
+}
+
+func (j *exportJob) gameExport(ctx context.Context) (*dyingstar.Export, error) {
+	e, err := dyingstar.NewExport(ctx, j.planet, j.version, j.level)
+	if err != nil {
+		return nil, err
+	}
+	stored, dense := e.Tiles()
+	heights := fmt.Sprintf("heights in steps of %.3g m", e.HeightStep())
+	if e.Exact {
+		heights = "the game's own values"
+	}
+	fmt.Fprintf(j.report, "storing %s of %s tiles, to nside %d, with %s\n", humanize.Comma(int64(stored)), humanize.Comma(int64(dense)), 1<<e.Level(), heights)
+	return e, nil
+}
+
+func (j *exportJob) writePack(ctx context.Context) error {
+	// A manifest.json beside a pack overrides it, so an old one must not be left to describe the new pack.
+	path := j.file(packName)
+	beside := filepath.Join(filepath.Dir(path), "manifest.json")
+	if exists(beside) && (!exists(path) || filepath.Base(path) != packName) {
+		return fmt.Errorf("%s would override the new pack's own manifest: remove it, or export to another directory", beside)
+	}
+	e, err := j.gameExport(ctx)
+	if err != nil {
+		return err
+	}
+	err = j.replaceFile(path, func(file *os.File, progress func(float64)) error { return e.WritePack(ctx, file, progress) })
+	if err != nil || !exists(beside) {
+		return err
+	}
+	return j.replaceFile(beside, func(file *os.File, _ func(float64)) error {
+		_, err := file.Write(e.Manifest())
+		return err
+	})
+}
+
+func (j *exportJob) writeTree(ctx context.Context) error {
+	if exists(j.out, "store.json") {
+		return fmt.Errorf("--out %s is a store: export to a tree or to a new directory", j.out)
+	}
+	e, err := j.gameExport(ctx)
+	if err != nil {
+		return err
+	}
+	progress, done := showBuildProgress(j.report)
+	err = e.WriteTree(ctx, j.out, progress)
+	if done(); err == nil {
+		fmt.Fprintf(j.report, "published %s to %s, on %s\n", j.planet.Manifest().Name, j.out, terrain.DefaultChannel)
+	}
+	return err
+}
+
+func (j *exportJob) writeGeoTIFF(ctx context.Context) error {
+	v, ok := splitNumbers(j.bounds, ",", 4)
+	if !ok {
+		return fmt.Errorf("--bounds is %q, expected W,S,E,N in degrees, such as 86,27,87,28", j.bounds)
+	}
+	grid := geotiff.Grid{West: v[0], South: v[1], East: v[2], North: v[3]}
+	if j.size != "" {
+		sides := []*int{&grid.Columns, &grid.Rows}
+		for i, text := range strings.SplitN(strings.ToLower(j.size), "x", len(sides)) {
+			if *sides[i], _ = strconv.Atoi(strings.TrimSpace(text)); *sides[i] < 1 {
+				return fmt.Errorf("--size is %q, expected W or WxH, such as 2048x1024", j.size)
+			}
+		}
+	}
+	manifest := j.planet.Manifest()
+	grid, err := grid.Fit(manifest)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(j.report, "sampling %d x %d heights, longitude %g to %g, latitude %g to %g (--bounds, --size)\n",
+		grid.Columns, grid.Rows, grid.West, grid.East, grid.South, grid.North)
+	return j.replaceFile(j.file(manifest.Name+".tif"), func(file *os.File, progress func(float64)) error {
+		return geotiff.Write(ctx, file, j.planet, grid, progress)
+	})
+}
+
+// replaceFile leaves what is at path alone until the whole of the new file is written.
+func (j *exportJob) replaceFile(path string, write func(file *os.File, progress func(float64)) error) error {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return fmt.Errorf("%s is not a regular file: name one with --out", path)
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	file, err := os.Create(filepath.Join(filepath.Dir(path), ".export-"+rand.Text()))
+	if err != nil {
+		return fmt.Errorf("writing %s: %w", path, err)
+	}
+	defer os.Remove(file.Name())
+	progress, done := showBuildProgress(j.report)
+	err = write(file, progress)
+	done()
+	size, _ := file.Seek(0, io.SeekEnd)
+	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
+		err = os.Rename(file.Name(), path)
+	}
+	if err != nil {
+		return fmt.Errorf("writing %s: %w", path, err)
+	}
+	fmt.Fprintf(j.report, "wrote %s (%s)\n", path, humanize.Bytes(uint64(size)))
+	return nil
+}
