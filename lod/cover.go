@@ -36,6 +36,18 @@ type Draw struct {
 	SkirtDepth float64
 }
 
+// Parts has a bit for each part of the chunk's mesh.Geometry to draw. An inner skirt is needed only beside a
+// quadrant that the chunk does not draw.
+func (d *Draw) Parts() uint8 {
+	parts := d.Quadrants
+	for q := range 4 {
+		if beside := uint8(1<<(q^1) | 1<<(q^2)); d.Quadrants>>q&1 != 0 && d.Quadrants&beside != beside {
+			parts |= 16 << q
+		}
+	}
+	return parts
+}
+
 // cover is the state of the pass that culls and morphs, which runs for every frame that differs.
 type cover struct {
 	frame int

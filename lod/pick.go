@@ -98,7 +98,7 @@ func (r *ray) cast(g *mesh.Geometry, draw *Draw) {
 		corners[i] = position.Add(position.Normalize().Mul(rise)).Sub(r.origin)
 	}
 	for part := range 8 {
-		if draw.Quadrants>>(part%4)&1 == 0 {
+		if draw.Parts()>>part&1 == 0 {
 			continue
 		}
 		for triangle := range slices.Chunk(g.Indices[g.Parts[part]:g.Parts[part+1]], 3) {

@@ -70,9 +70,9 @@ func (s *Server) refresh(ctx context.Context, f *feed) error {
 	if err != nil {
 		return err
 	}
-	previous := f.current.Load()
+	previous, notice := f.current.Load(), s.notice()
 	if previous != nil && previous.catalog.Source == id && previous.catalog.Fallback == channel.Fallback &&
-		maps.Equal(previous.catalog.Planets, channel.Planets) {
+		previous.catalog.Notice == notice && maps.Equal(previous.catalog.Planets, channel.Planets) {
 		return nil
 	}
 	if previous != nil && previous.catalog.Source != id {
@@ -80,7 +80,7 @@ func (s *Server) refresh(ctx context.Context, f *feed) error {
 	}
 
 	next := &edition{outdated: make(chan struct{}), catalog: wire.Catalog{
-		Channel: channel, Protocol: wire.Protocol, Build: s.build, Source: id,
+		Channel: channel, Protocol: wire.Protocol, Build: s.build, Source: id, Notice: notice,
 		Fingerprint: channel.Fingerprint(), Manifests: map[string]terrain.Manifest{},
 	}}
 	for name, version := range channel.Planets {

@@ -27,6 +27,8 @@ type Options struct {
 	Channel string
 	// Viewer holds index.html and the web directory. Without it only the API is served.
 	Viewer fs.FS
+	// Notice, if set, is asked often for a message to show in every open page, or the empty string.
+	Notice func() string
 	// Logger defaults to slog.Default.
 	Logger *slog.Logger
 }
@@ -37,6 +39,7 @@ type Server struct {
 	log     *slog.Logger
 	mux     *http.ServeMux
 	build   string
+	notice  func() string
 	planets *lru.Cache[wire.Ref, terrain.Planet]
 	changes *lru.Cache[step, terrain.Ranges]
 	// changesLock makes the clients of one update wait for a single comparison.
@@ -57,6 +60,9 @@ func New(ctx context.Context, options Options) (*Server, error) {
 	s := &Server{source: options.Source, log: options.Logger, mux: http.NewServeMux(), defaultChannel: options.Channel, feeds: map[string]*feed{}}
 	if s.log == nil {
 		s.log = slog.Default()
+	}
+	if s.notice = options.Notice; s.notice == nil {
+		s.notice = func() string { return "" }
 	}
 	// These fail only for a size below 1.
 	s.planets, _ = lru.New[wire.Ref, terrain.Planet](openVersions)

@@ -13,8 +13,9 @@ type Lookup func(key healpix.Key) (*Tile, Residency)
 
 // Sampler turns tiles into continuous ground. Meshes, picking and the command line all read heights through it.
 //
-// The height at a level is bilinear between four sample centres, across tile and face edges. A sample in an absent
-// tile stands for the height one level up at the query point, so the ground has no step where fine data ends.
+// The height at a level is bilinear between four sample centres, across tile and face edges. Samples in absent
+// tiles stand for the height one level up at their weighted centre, which is the query point when all four are
+// absent. So the ground has no step where fine data ends, and an even slope stays even there.
 //
 // A Sampler remembers recent tiles: call Reset when the answers of its Lookup change. It is not safe for
 // concurrent use.
@@ -67,9 +68,8 @@ func (s *Sampler) Height(p healpix.Point, level int) (height float64, ok bool) {
 }
 
 func (s *Sampler) heightAcrossTiles(p healpix.Point, level, col, row int, right, up float64) (float64, bool) {
-	var corners [4]float64
-	var coarser float64
-	haveCoarser, beyondCorner := false, -1
+	var corners, absent [4]float64
+	beyondCorner := -1
 	for i := range corners {
 		face, x, y, exists := healpix.Unfold(p.Face, col+i&1, row+i>>1, s.res<<level)
 		if !exists {
@@ -80,14 +80,18 @@ func (s *Sampler) heightAcrossTiles(p healpix.Point, level, col, row int, right,
 		case Present:
 			corners[i] = float64(tile.heights[(y-tile.bottom)*s.res+x-tile.left])
 		case Absent:
-			if !haveCoarser {
-				if coarser, haveCoarser = s.Height(p, level-1); !haveCoarser {
-					return 0, false
-				}
-			}
-			corners[i] = coarser
+			absent[i] = 1
 		case Unknown:
 			return 0, false
+		}
+	}
+	if absent != [4]float64{} {
+		coarser, ok := s.Height(centreOfAbsent(p, float64(s.res<<level), absent, right, up), level-1)
+		if !ok {
+			return 0, false
+		}
+		for i := range corners {
+			corners[i] = portable.MulAdd(absent[i], coarser, corners[i])
 		}
 	}
 	if beyondCorner >= 0 {
@@ -95,6 +99,25 @@ func (s *Sampler) heightAcrossTiles(p healpix.Point, level, col, row int, right,
 		corners[beyondCorner] = (corners[0] + corners[1] + corners[2] + corners[3]) / 3
 	}
 	return bilinear(corners[0], corners[1], corners[2], corners[3], right, up), true
+}
+
+// centreOfAbsent moves p to the weighted centre of the corners marked 1, which may lie in the next face.
+func centreOfAbsent(p healpix.Point, size float64, absent [4]float64, right, up float64) healpix.Point {
+	weight := bilinear(absent[0], absent[1], absent[2], absent[3], right, up)
+	if weight == 0 || absent == [4]float64{1, 1, 1, 1} {
+		return p
+	}
+	// The grids around a face's corner do not lie flat together, so the move fades out there.
+	fromCorner := max(math.Abs(min(p.X, 1-p.X)), math.Abs(min(p.Y, 1-p.Y)))
+	scale := min(max(portable.MulAdd(fromCorner, size, -1), 0), 1) / size
+	p.X = portable.MulAdd(bilinear(0, absent[1], 0, absent[3], right, up)/weight-right, scale, p.X)
+	p.Y = portable.MulAdd(bilinear(0, 0, absent[2], absent[3], right, up)/weight-up, scale, p.Y)
+	if min(p.X, p.Y) < 0 || max(p.X, p.Y) > 1 {
+		const fine = 1 << 52
+		face, x, y, _ := healpix.Unfold(p.Face, int(p.X*fine), int(p.Y*fine), fine)
+		return healpix.Point{Face: face, X: float64(float64(x) / fine), Y: float64(float64(y) / fine)}
+	}
+	return p
 }
 
 // tileAt returns the tile that holds the sample with face-wide indexes x and y.
@@ -119,9 +142,10 @@ func bilinear(a, b, c, d, right, up float64) float64 {
 func AppendFootprint(keys []healpix.Key, p healpix.Point, level, res int) []healpix.Key {
 	for l := 0; l <= level; l++ {
 		size, start := res<<l, len(keys)
-		col, row := int(math.Floor(portable.MulAdd(p.X, float64(size), -0.5))), int(math.Floor(portable.MulAdd(p.Y, float64(size), -0.5)))
-		for i := range 4 {
-			if face, x, y, ok := healpix.Unfold(p.Face, col+i&1, row+i>>1, size); ok {
+		// The moves towards absent samples add up to less than one sample of any level.
+		col, row := int(math.Floor(portable.MulAdd(p.X, float64(size), -1.5))), int(math.Floor(portable.MulAdd(p.Y, float64(size), -1.5)))
+		for i := range 16 {
+			if face, x, y, ok := healpix.Unfold(p.Face, col+i&3, row+i>>2, size); ok {
 				if key := healpix.KeyFromXY(l, face, x/res, y/res); !slices.Contains(keys[start:], key) {
 					keys = append(keys, key)
 				}

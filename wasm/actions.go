@@ -3,7 +3,6 @@
 package main
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/terrella-viewer/terrella/internal/camera"
@@ -99,8 +98,7 @@ func (v *viewer) ChangeSettings(edit func(*settings.Settings)) {
 }
 
 func (v *viewer) applySettings() {
-	v.settings = v.stored
-	v.settings.Quality, v.settings.Detail = cmp.Or(v.link.Quality, v.stored.Quality), cmp.Or(v.link.Detail, v.stored.Detail)
+	v.settings = v.link.Override(v.stored)
 	v.cache.SetBudget(v.settings.StorageBytes())
 	if !v.settings.Remember {
 		browser.Local.Set(remembersKey, "")

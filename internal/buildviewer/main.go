@@ -47,8 +47,10 @@ func build(quality int) error {
 	if err != nil {
 		return err
 	}
-	stamp := fmt.Appendf(nil, "%s %d\n", terrain.Hash(program), quality)
-	if previous, _ := os.ReadFile(stampFile); bytes.Equal(previous, stamp) {
+	// The same program at the same or a better quality is left as it is.
+	hash := terrain.Hash(program)
+	stamp := fmt.Appendf(nil, "%s %02d\n", hash, quality)
+	if previous, _ := os.ReadFile(stampFile); bytes.HasPrefix(previous, []byte(hash)) && bytes.Compare(previous, stamp) >= 0 {
 		return nil
 	}
 

@@ -2,6 +2,7 @@
 package camera
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"net/url"
@@ -143,6 +144,12 @@ func (l Link) Fragment(exact bool) string {
 	add("hud", "0", l.HideHUD)
 	add("debug", "holes", l.Holes)
 	return strings.Join(parts, "&")
+}
+
+// Override returns the opener's settings with those that the link names.
+func (l Link) Override(s settings.Settings) settings.Settings {
+	s.Quality, s.Detail = cmp.Or(l.Quality, s.Quality), cmp.Or(l.Detail, s.Detail)
+	return s
 }
 
 // Overlay returns base with the finite fields of given.

@@ -141,6 +141,9 @@ func (c *Client) Engine() *lod.Engine { return c.engine }
 // Status returns the state of affairs.
 func (c *Client) Status() Status {
 	status := c.status
+	if c.catalog != nil && c.catalog.Notice != "" {
+		status.Notice = c.catalog.Notice
+	}
 	status.Provisional = c.engine != nil && c.catalog == nil
 	if c.engine == nil && status.Offline && status.Failure == "" && c.cacheDecided() {
 		status.Failure = "The server does not answer, and no ground is remembered for this link. Trying again."

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -111,7 +112,7 @@ func (c *Client) choosePlanet() bool {
 	case c.engine != nil && c.head.Source == c.catalog.Source:
 		c.status.Notice = "The planet " + c.Planet + " has left the channel " + c.catalog.Name + "."
 	case len(names) == 0:
-		c.status.Failure, c.followed = "The channel "+c.catalog.Name+" has no planets yet.", c.catalog
+		c.status.Failure, c.followed = cmp.Or(c.catalog.Notice, "The channel "+c.catalog.Name+" has no planets yet."), c.catalog
 		return false
 	default:
 		if c.Planet != "" {

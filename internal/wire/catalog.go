@@ -23,6 +23,8 @@ type Catalog struct {
 	Source      string                      `json:"source"`
 	Fingerprint string                      `json:"fingerprint"`
 	Manifests   map[string]terrain.Manifest `json:"manifests"`
+	// Notice is a message for whoever is looking, such as why a preview's last save failed.
+	Notice string `json:"notice,omitempty"`
 }
 
 // ErrProtocol says that the other end speaks another Protocol.

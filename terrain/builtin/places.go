@@ -15,6 +15,10 @@ func earthPlaces() []terrain.Place {
 
 func tesseraPlaces() []terrain.Place {
 	return []terrain.Place{
-		{Name: "From orbit", Lat: 20, Lon: 0, Alt: 4e6, Pitch: -90},
+		{Name: "From orbit", Lat: 10, Lon: 50, Alt: 4e6, Pitch: -90},
+		{Name: "Northern ranges", Lat: 37.5, Lon: 42, Alt: 90e3, Heading: 15, Pitch: -30},
+		{Name: "High valleys", Lat: 44, Lon: 44, Alt: 4600, Heading: 20, Pitch: -12},
+		{Name: "Tropical coast", Lat: 10.6, Lon: 1, Alt: 1800, Heading: 170, Pitch: -8},
+		{Name: "Southern ice", Lat: -66, Lon: -20, Alt: 5000, Heading: 100, Pitch: -12},
 	}
 }

@@ -211,7 +211,7 @@ func (r *Renderer) drawSlice(drawn []lod.Draw, near, far, slant, firstDepth, las
 	r.counts, r.offsets = r.counts[:0], r.offsets[:0]
 	for i := range drawn {
 		if draw := &drawn[i]; draw.Far*1.1 >= near && draw.Near*slant*0.9 <= far {
-			r.addParts(&r.chunks.placements[draw.Slot].parts, draw.Quadrants)
+			r.addParts(&r.chunks.placements[draw.Slot].parts, draw.Parts())
 		}
 	}
 	if len(r.counts) == 0 {
@@ -233,15 +233,8 @@ func (r *Renderer) drawSlice(drawn []lod.Draw, near, far, slant, firstDepth, las
 	r.cost.Calls += ranges
 }
 
-// addParts lists the index ranges of some quadrants, joining those that follow one another.
-func (r *Renderer) addParts(parts *[9]int32, quadrants uint8) {
-	// An inner skirt is needed only beside a quadrant that this chunk does not draw.
-	wanted := quadrants
-	for q := range 4 {
-		if beside := uint8(1<<(q^1) | 1<<(q^2)); quadrants>>q&1 != 0 && quadrants&beside != beside {
-			wanted |= 16 << q
-		}
-	}
+// addParts lists the index ranges of some parts, joining those that follow one another.
+func (r *Renderer) addParts(parts *[9]int32, wanted uint8) {
 	for part := range 8 {
 		if wanted>>part&1 == 0 {
 			continue

@@ -1,0 +1,132 @@
+package e2e
+
+import (
+	"bufio"
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+	"math"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/terrella-viewer/terrella/internal/testenv"
+)
+
+// scratch holds the program, and the stores that tests share.
+var scratch string
+
+func TestMain(m *testing.M) {
+	var err error
+	if scratch, err = os.MkdirTemp("", "terrella-e2e"); err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(scratch)
+	for _, args := range [][]string{{"run", "./internal/buildviewer", "-brotli", "2"}, {"build", "-o", program(), "./cmd/terrella"}} {
+		build := exec.Command("go", args...)
+		build.Dir = testenv.Root()
+		if output, err := build.CombinedOutput(); err != nil {
+			panic(fmt.Sprintf("go %v: %v\n%s", args, err, output))
+		}
+	}
+	m.Run()
+}
+
+func program() string { return filepath.Join(scratch, "terrella.exe") }
+
+func terrella(t testing.TB, args ...string) string {
+	t.Helper()
+	output, err := exec.Command(program(), args...).CombinedOutput()
+	if err != nil {
+		t.Fatalf("terrella %v: %v\n%s", args, err, output)
+	}
+	return string(output)
+}
+
+type service struct {
+	URL  string
+	stop func()
+}
+
+// start runs a command that serves, until it is stopped or the test ends.
+func start(t testing.TB, args ...string) *service {
+	t.Helper()
+	cmd := exec.Command(program(), args...)
+	cmd.Env = append(os.Environ(), "XDG_CACHE_HOME="+t.TempDir())
+	var log strings.Builder
+	cmd.Stderr = &log
+	output, _ := cmd.StdoutPipe()
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	s := &service{stop: sync.OnceFunc(func() { _ = cmd.Process.Kill(); _ = cmd.Wait() })}
+	t.Cleanup(s.stop)
+	for lines := bufio.NewScanner(output); lines.Scan(); {
+		if url, ok := strings.CutPrefix(lines.Text(), "Open "); ok {
+			s.URL = url
+			return s
+		}
+	}
+	s.stop()
+	t.Fatalf("terrella %v: %s", args, &log)
+	return nil
+}
+
+func serve(t testing.TB, source ...string) *service {
+	t.Helper()
+	return start(t, append([]string{"serve", "--addr", "127.0.0.1:0"}, source...)...)
+}
+
+const everest = "planet=earth&lat=27.8&lon=86.8&alt=9000&heading=30&pitch=-12&fov=45"
+
+// realEarth returns a store of ETOPO5 and two SRTM squares, which tests must not change.
+func realEarth(t testing.TB) string {
+	t.Helper()
+	store := filepath.Join(scratch, "earth")
+	if _, err := os.Stat(filepath.Join(store, "channels", "unstable.json")); err != nil {
+		terrella(t, "import", testenv.Shared(t, "data/earth_etopo5.tif"), testenv.Shared(t, "data/N27E086.hgt"),
+			testenv.Shared(t, "data/N27E088.hgt"), "--store", store, "--planet", "earth")
+	}
+	return store
+}
+
+// writeHills writes a RAW file of rolling hills between level and level+relief metres.
+func writeHills(t testing.TB, path string, width, height int, level, relief float64) string {
+	t.Helper()
+	var data []byte
+	for i := range width * height {
+		wave := math.Sin(float64(i%width)*2*math.Pi/16) * math.Sin(float64(i/width)*2*math.Pi/23)
+		data = binary.LittleEndian.AppendUint32(data, math.Float32bits(float32(level+relief*(wave+1)/2)))
+	}
+	if err := os.WriteFile(path, data, 0o644); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+// overHills looks at latitude 10, longitude 20 of a hillStore.
+const overHills = "planet=hills&lat=9.5&lon=20&alt=4000&heading=0&pitch=-55"
+
+// hillStore returns a new store with a small planet of hills 100 to 700 m high.
+func hillStore(t testing.TB, flags ...string) string {
+	t.Helper()
+	store := filepath.Join(t.TempDir(), "store")
+	file := writeHills(t, filepath.Join(t.TempDir(), "hills.r32"), 1024, 512, 100, 600)
+	terrella(t, append([]string{"import", file, "--store", store, "--planet", "hills", "--radius", "200000"}, flags...)...)
+	return store
+}
+
+// patch lays a plateau one degree wide over a hillStore.
+func patch(t testing.TB, store string, lat, lon, height float64) {
+	t.Helper()
+	file := writeHills(t, filepath.Join(t.TempDir(), "patch.r32"), 32, 32, height, 4)
+	terrella(t, "patch", file, "--store", store, "--planet", "hills", "--bounds", fmt.Sprintf("%v,%v,%v,%v", lon-0.5, lat-0.5, lon+0.5, lat+0.5))
+}
+
+func quote(value any) string {
+	text, _ := json.Marshal(value)
+	return string(text)
+}

@@ -1,0 +1,109 @@
+package e2e
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+
+	"github.com/terrella-viewer/terrella/internal/testenv"
+)
+
+func TestAtRestNothingIsDrawnAndTurningBuildsNothing(t *testing.T) {
+	p := hillsTab(t, overHills)
+	p.run("await nextFrames(10); draws = 0")
+	p.rest().mouse("mouseMoved", "none", 200, 200, 0)
+	p.run("await nextFrames(60)")
+	if draws := eval[int](p, "draws"); draws != 0 {
+		t.Errorf("%d draws at rest", draws)
+	}
+	before := p.stats()
+	p.run("for (let heading = 0; heading <= 360; heading += 12) { terrella.setView({heading}); await nextFrames(1); }")
+	if after := p.rest().stats(); after.Built != before.Built || after.Tiles != before.Tiles || after.Hash != before.Hash {
+		t.Errorf("from %+v to %+v", before, after)
+	}
+}
+
+func TestAHiddenTabFetchesNothing(t *testing.T) {
+	store := hillStore(t)
+	proxy := testenv.NewProxy(t, serve(t, store).URL)
+	p := newBrowser(t).open(proxy.URL, overHills).rest()
+	p.until("navigator.serviceWorker.controller")
+	// A headless browser never hides a tab, so the page is told that it is.
+	const setHidden = "Object.defineProperty(document, 'hidden', {value: %t, configurable: true}); document.dispatchEvent(new Event('visibilitychange'))"
+	p.run(setHidden, true)
+	before, sent := p.stats(), proxy.Sent.Load()
+	patch(t, store, 10, 20, 1200)
+	p.run("terrella.setView({lon: 60})")
+	p.until("terrella.stats().bytesFetched > %d", before.Bytes) // the server's push
+	p.run("await nextFrames(30)")
+	if p.stats().Tiles != before.Tiles || proxy.Sent.Load() != sent {
+		t.Errorf("a hidden tab sent %d bytes", proxy.Sent.Load()-sent)
+	}
+	p.run(setHidden, false)
+	if after := p.settle().stats(); after.Version == before.Version || after.Tiles == before.Tiles {
+		t.Error("the tab did not catch up")
+	}
+}
+
+func TestALostContextComesBackAtTheSameView(t *testing.T) {
+	p := newBrowser(t).open(serve(t, hillStore(t)).URL, overHills).rest()
+	p.run("terrella.setView({heading: 33.3333})")
+	before, picture := p.settle().stats(), p.screenshot()
+	const lose = "window.old = true; window.loser = document.querySelector(%q).getContext('webgl2').getExtension('WEBGL_lose_context'); loser.loseContext(); await nextFrames(3)"
+	for name, act := range map[string]func(){
+		"restored":       func() { p.run(lose+"; loser.restoreContext()", "#scene") },
+		"never restored": func() { p.run(lose, "#scene") },
+		"the HUD's": func() {
+			p.run(strings.TrimSuffix(lose, "; await nextFrames(3)"), "body > canvas")
+			p.until("!window.old")
+		},
+	} {
+		act()
+		if p.settle().stats().Hash != before.Hash || difference(picture, p.screenshot()) > 0.5 {
+			t.Errorf("%s: the picture differs by %.2f", name, difference(picture, p.screenshot()))
+		}
+	}
+}
+
+func TestThePictureIsTheSameWithoutASocketOrMultiDraw(t *testing.T) {
+	proxy := testenv.NewProxy(t, serve(t, hillStore(t)).URL)
+	usual := newBrowser(t).open(proxy.URL, overHills+"&hud=0")
+	proxy.NoSockets.Store(true)
+	p := newBrowser(t)
+	p.inject("window.hiddenExtension = 'WEBGL_multi_draw'")
+	s := p.open(proxy.URL, overHills+"&hud=0").stats()
+	if s.Socket || !usual.stats().Socket || s.DrawCalls < s.Chunks || s.Hash != usual.stats().Hash || difference(p.screenshot(), usual.screenshot()) > 0.01 {
+		t.Errorf("%+v, against %+v", s, usual.stats())
+	}
+}
+
+func TestFailuresAreToldPlainly(t *testing.T) {
+	server := serve(t, hillStore(t, "--credit", "<img src=x onerror=errors.push(1)>"))
+	rejected := func(p *tab, want string) {
+		t.Helper()
+		p.until("window.terrella && document.body.innerText.includes(%q)", want)
+		if reason := eval[string](p, "terrella.settled().then(() => 'settled', (error) => error.message)"); !strings.Contains(reason, want) {
+			t.Errorf("settled() gave %q, want %q", reason, want)
+		}
+	}
+	p := newBrowser(t, chromedp.Flag("disable-3d-apis", true))
+	p.load(server.URL)
+	rejected(p, "needs WebGL2")
+
+	p = newBrowser(t)
+	p.load(server.URL + "#channel=prod")
+	rejected(p, "prod")
+	p.devtools("Network.enable", object{})
+	p.devtools("Network.setBlockedURLs", object{"urls": []string{"*/api/*"}})
+	p.inject("if (location.hash === '#down') window.WebSocket = class extends WebSocket { constructor(url) { super(url.replace('socket', 'none')); } }")
+	p.load(server.URL + "#down")
+	rejected(p, "server does not answer")
+	p.devtools("Network.setBlockedURLs", object{"urls": []string{}})
+	p.until("document.getElementById('curtain').hidden")
+
+	p.open(server.URL, "planet=hills&lat=NaN&alt=9000&<b>x</b>=1")
+	if text := p.text(); !strings.Contains(text, "<b>x</b>=1, lat=NaN") || !eval[bool](p, "!document.querySelector('img, b')") {
+		t.Errorf("text should stay text: %s", text)
+	}
+}

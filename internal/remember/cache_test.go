@@ -1,0 +1,151 @@
+package remember
+
+import (
+	"bytes"
+	"maps"
+	"slices"
+	"testing"
+
+	"github.com/terrella-viewer/terrella/terrain"
+	"github.com/terrella-viewer/terrella/terrain/healpix"
+)
+
+// shelf is a Storage that answers only when the test lets it.
+type shelf struct {
+	records map[string][]byte
+	waiting []func()
+	// wrote is told of each write, as other tabs are.
+	wrote func(written, deleted []string)
+}
+
+func (s *shelf) Names(done func([]string, error)) {
+	s.waiting = append(s.waiting, func() { done(slices.Collect(maps.Keys(s.records)), nil) })
+}
+
+func (s *shelf) Read(names []string, done func([][]byte, error)) {
+	s.waiting = append(s.waiting, func() {
+		var values [][]byte
+		for _, name := range names {
+			values = append(values, s.records[name])
+		}
+		done(values, nil)
+	})
+}
+
+func (s *shelf) Write(puts []Record, deletes []string, done func(error)) {
+	s.waiting = append(s.waiting, func() {
+		var written []string
+		for _, name := range deletes {
+			delete(s.records, name)
+		}
+		for _, record := range puts {
+			s.records[record.Name], written = record.Value, append(written, record.Name)
+		}
+		done(nil)
+		if s.wrote != nil {
+			s.wrote(written, deletes)
+		}
+	})
+}
+
+func (s *shelf) drain(c *Cache) *Cache {
+	for c.Flush() || len(s.waiting) > 0 {
+		if len(s.waiting) > 0 {
+			next := s.waiting[0]
+			s.waiting = s.waiting[1:]
+			next()
+		}
+	}
+	return c
+}
+
+func (s *shelf) get(c *Cache, id ID, from Origin) (tile []byte) {
+	if _, ok := c.Version(id); ok {
+		c.Get(id, from, func(found []byte) { tile = found })
+		s.drain(c)
+	}
+	return tile
+}
+
+func id(level int, index uint64) ID { return ID{"earth", healpix.KeyFromIndex(level, index)} }
+
+var (
+	version = terrain.Version(terrain.Hash(nil))
+	origin  = Origin{"store", "definition"}
+	tile    = bytes.Repeat([]byte{7}, 600)
+)
+
+func TestEvictionIsByLastUseAcrossVisitsAndSparesCoarseLevels(t *testing.T) {
+	s := &shelf{records: map[string][]byte{}}
+	const budget = 100 << 10
+	c := s.drain(New(s, budget))
+	c.Put(id(4, 0), version, origin, tile)
+	for i := range uint64(90) {
+		c.Put(id(9, i), version, origin, tile)
+	}
+	s.drain(c)
+	if s.get(s.drain(New(s, budget)), id(9, 0), origin) == nil {
+		t.Fatal("the oldest tile went before the budget was reached")
+	}
+
+	c = s.drain(New(s, budget))
+	for i := range uint64(50) {
+		c.Put(id(10, i), version, origin, tile)
+	}
+	s.drain(c)
+	stored := 0
+	for _, record := range s.records {
+		stored += len(record) + Overhead
+	}
+	if stored > budget || stored != c.Stats().Bytes || s.get(c, id(4, 0), origin) == nil || s.get(c, id(9, 0), origin) == nil || s.get(c, id(9, 1), origin) != nil {
+		t.Errorf("%d bytes are stored; %+v", stored, c.Stats())
+	}
+}
+
+func TestATileWaitingToBeWrittenIsKeptAndTheQueueIsBounded(t *testing.T) {
+	s := &shelf{records: map[string][]byte{}}
+	c := s.drain(New(s, 1))
+	for i := range uint64(maxUnwritten + 10) {
+		c.Put(id(9, i), version, origin, tile)
+		c.Flush()
+	}
+	if stats := c.Stats(); stats.Tiles != maxUnwritten || stats.BackPressure != 10 || stats.Errors != 0 || len(s.waiting) != maxJobs {
+		t.Errorf("%d jobs; %+v", len(s.waiting), stats)
+	}
+	if !bytes.Equal(s.get(c, id(9, maxUnwritten-1), origin), tile) {
+		t.Error("an unwritten tile could not be read")
+	}
+}
+
+func TestARecordOfAnotherOriginIsDropped(t *testing.T) {
+	for _, other := range []Origin{{"another store", origin.Definition}, {origin.Source, "another radius"}} {
+		s := &shelf{records: map[string][]byte{}}
+		c := s.drain(New(s, 1<<20))
+		c.Put(id(5, 1), version, origin, tile)
+		if s.get(s.drain(c), id(5, 1), other) != nil || len(s.records) != 0 {
+			t.Errorf("a record passed for %v", other)
+		}
+	}
+}
+
+func TestTabsShareWhatTheyWriteAndKeepOneRecordATile(t *testing.T) {
+	records := map[string][]byte{}
+	left, right := &shelf{records: records}, &shelf{records: records}
+	a, b := left.drain(New(left, 1<<20)), right.drain(New(right, 1<<20))
+	left.wrote, right.wrote = b.Announce, a.Announce
+	a.Put(id(5, 1), version, origin, tile)
+	a.Put(id(5, 2), version, origin, tile)
+	b.Put(id(5, 2), version, origin, tile)
+	for range 2 {
+		left.drain(a)
+		right.drain(b)
+	}
+	if len(records) != 2 || right.get(b, id(5, 1), origin) == nil || left.get(a, id(5, 2), origin) == nil {
+		t.Errorf("stored: %v", slices.Collect(maps.Keys(records)))
+	}
+	a.SetNote("note", []byte("x"))
+	a.Clear()
+	if left.drain(a); len(records) != 0 || b.Stats().Tiles != 0 {
+		t.Errorf("%d records outlived Clear", len(records))
+	}
+}
