@@ -28,13 +28,17 @@ import (
 // usualTileBytes is about what a tile of rough ground takes in a store.
 const usualTileBytes = 900
 
+// buildMemory is what a build may take before it collects garbage often.
+const buildMemory = 800 << 20
+
 func buildCommands() []*cobra.Command { return []*cobra.Command{newImportCommand(), newPatchCommand()} }
 
 // buildFlags are the flags that import and patch share.
 type buildFlags struct {
 	store, planet                            string
 	bounds, heights, size, byteOrder, credit string
-	encoding                                 string
+	encoding, field                          string
+	layers                                   []string
 	width, precision                         float64
 	flip                                     bool
 }
@@ -50,6 +54,8 @@ func (f *buildFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.size, "size", "", "the columns and rows of a RAW file: `WxH`")
 	flags.StringVar(&f.byteOrder, "byte-order", "", "the byte order of a RAW file: `little|big`")
 	flags.BoolVar(&f.flip, "flip", false, "a file without a georeference stores its southern row first")
+	flags.StringVar(&f.field, "field", "", "the `ATTRIBUTE` that holds the heights of contours, or Z (default: elev, elevation, height, z or alt)")
+	flags.StringArrayVar(&f.layers, "layer", nil, "a layer of a GeoPackage to take contours from, repeatable: `NAME` (default: all with heights)")
 	flags.Float64Var(&f.precision, "precision", 0, "the step of stored heights in `METRES` (default 1, or finer for fine data)")
 	flags.StringVar(&f.credit, "credit", "", "`TEXT` that says where the data came from")
 }
@@ -152,17 +158,17 @@ func currentPlanet(ctx context.Context, source terrain.Source, name string) (ter
 	return planet, version, err
 }
 
-// publish runs a plan into a draft, and puts the result on the channel.
-func (f *buildFlags) publish(ctx context.Context, plan *pyramid.Plan, draft *store.Draft, manifest terrain.Manifest, out io.Writer) (terrain.Version, error) {
+func runPlan(ctx context.Context, plan *pyramid.Plan, sink pyramid.Sink, radius float64, out io.Writer) (pyramid.Result, error) {
 	fmt.Fprintf(out, "building up to %s tiles, down to level %d (%s a sample): about %s\n", humanize.Comma(int64(plan.Tiles())),
-		plan.Level(), humanize.SIWithDigits(terrain.Spacing(manifest.Radius, plan.Level(), terrain.TileRes), 1, "m"),
+		plan.Level(), humanize.SIWithDigits(terrain.Spacing(radius, plan.Level(), terrain.TileRes), 1, "m"),
 		humanize.Bytes(uint64(plan.Tiles())*usualTileBytes))
 	progress, done := showBuildProgress(out)
-	result, err := plan.Run(ctx, draft, progress)
-	done()
-	if err != nil {
-		return "", err
-	}
+	defer done()
+	return plan.Run(ctx, sink, progress)
+}
+
+// publish puts a draft that has all its tiles on the channel.
+func (f *buildFlags) publish(ctx context.Context, draft *store.Draft, manifest terrain.Manifest, result pyramid.Result, out io.Writer) (terrain.Version, error) {
 	version, err := draft.Commit(ctx, manifest)
 	if err != nil {
 		return "", err
@@ -210,6 +216,6 @@ func showBuildProgress(out io.Writer) (progress func(share float64), done func()
 func limitBuildMemory() {
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetGCPercent(200)
-		debug.SetMemoryLimit(800 << 20)
+		debug.SetMemoryLimit(buildMemory)
 	}
 }

@@ -34,6 +34,7 @@ type importFlags struct {
 	radius                float64
 	level                 int
 	look, seaLevel, color string
+	channel               string
 	places                []string
 }
 
@@ -48,10 +49,11 @@ func newImportCommand() *cobra.Command {
 	var flags importFlags
 	cmd := &cobra.Command{
 		Use:   "import FILE... --store DIR --planet NAME",
-		Short: "Make a planet from elevation files",
+		Short: "Make a planet from elevation files, contours, or a pack or tree of the game DyingStar",
 		Long: "Make a planet from elevation files, finer over coarser, and publish it to the channel " + terrain.DefaultChannel + ".\n" +
 			"An existing planet's ground is replaced and its settings are kept. To add to its ground, use patch.",
 		Example: "  terrella import earth.tif N27E086.hgt --store planets --planet earth\n" +
+			"  terrella import contours.geojson --radius 6356000 --level 8 --store planets --planet tarsis\n" +
 			"  terrella import island.r16 --width 8000 --range -50:900 --store planets --planet island",
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, paths []string) error {
@@ -68,10 +70,12 @@ func (f *importFlags) register(cmd *cobra.Command) {
 	f.buildFlags.register(cmd)
 	flags := cmd.Flags()
 	flags.Float64Var(&f.radius, "radius", 0, "the planet's radius in `METRES` (default: what the files say, or the Earth's)")
-	flags.IntVar(&f.level, "level", terrain.MaxLevel, "the deepest `LEVEL` to store; finer data is averaged")
+	flags.IntVar(&f.level, "level", terrain.MaxLevel, "the deepest `LEVEL` to store, and that of contours; finer data is averaged (default: what the data needs)")
+	flags.Lookup("level").DefValue = "0" // so that help adds no default of its own
 	flags.StringVar(&f.look, "look", "", "ground colours and sky: `earth|mars|airless` (default: by the radius)")
 	flags.StringVar(&f.seaLevel, "sea-level", "", "the height of the sea: `METRES|none` (default 0 for the look earth)")
 	flags.StringVar(&f.color, "color", "", "a 2:1 PNG or JPEG `IMAGE` of the whole planet, north up from longitude -180, or none")
+	flags.StringVar(&f.channel, "from-channel", "", "the `CHANNEL` to read from a tree that the game published (default "+terrain.DefaultChannel+")")
 	flags.StringArrayVar(&f.places, "place", nil, "a view worth a visit, repeatable: `Name,lat,lon,alt,heading,pitch`")
 }
 
@@ -100,28 +104,55 @@ func (f *importFlags) run(ctx context.Context, paths []string, out io.Writer) (r
 	if err != nil {
 		return result, err
 	}
-	set, err := f.openRasters(ctx, paths, manifest.Radius, out)
+	game, paths, err := f.openGamePlanet(ctx, paths, out)
 	if err != nil {
 		return result, err
 	}
-	defer set.Close()
-	for _, sidecar := range set.Sidecars {
-		result.inputs = append(result.inputs, sidecar.Label)
+	if game != nil {
+		result.inputs = append(result.inputs, game.watched...)
+		f.adopt(&manifest, game.Manifest())
 	}
-	f.complete(&manifest, set, out)
-	if err := manifest.Validate(); err != nil {
+	var plan *pyramid.Plan
+	if game == nil || len(paths) > 0 {
+		files, err := f.openInputs(ctx, paths, manifest.Radius, game != nil, out)
+		if err != nil {
+			return result, err
+		}
+		defer files.Close()
+		result.inputs = append(result.inputs, files.sidecars...)
+		if manifest.Origin = nil; game == nil {
+			f.complete(&manifest, files, out)
+		}
+		if plan, err = f.plan(ctx, manifest, files, game); err != nil {
+			return result, err
+		}
+	} else if err := f.checkCopy(manifest); err != nil {
 		return result, err
 	}
-	plan, err := pyramid.NewPlan(ctx, set.Rasters,
-		pyramid.Options{Radius: manifest.Radius, MaxLevel: &f.level, Precision: f.precision, SeaLevel: manifest.Look.SeaLevel})
-	if err != nil {
-		return result, err
-	}
-	result.version, err = f.write(ctx, plan, manifest, colorMap, out)
+	result.version, err = f.write(ctx, game, plan, manifest, colorMap, out)
 	return result, err
 }
 
-func (f *importFlags) write(ctx context.Context, plan *pyramid.Plan, manifest terrain.Manifest, colorMap []byte, out io.Writer) (terrain.Version, error) {
+// plan lays out the files, over a planet of the game unless that is nil.
+func (f *importFlags) plan(ctx context.Context, m terrain.Manifest, files *inputs, game *gamePlanet) (*pyramid.Plan, error) {
+	if err := m.Validate(); err != nil {
+		return nil, err
+	}
+	options := pyramid.Options{Radius: m.Radius, MaxLevel: &f.level, Precision: f.precision, SeaLevel: m.Look.SeaLevel, Surface: files.surface}
+	if files.surface != nil && f.level != terrain.MaxLevel {
+		files.surface.Level = f.level
+	}
+	if game != nil {
+		if f.level != terrain.MaxLevel && (len(files.Rasters) > 0 || f.level < m.MaxLevel || f.level > terrain.MaxLevel) {
+			return nil, fmt.Errorf("over a planet of the game, --level can only set that of contours, from %d to %d", m.MaxLevel, terrain.MaxLevel)
+		}
+		options.Base, options.MaxLevel = game.Planet, nil
+	}
+	return pyramid.NewPlan(ctx, files.Rasters, options)
+}
+
+// write copies the game's planet and then runs the plan. Either may be nil.
+func (f *importFlags) write(ctx context.Context, game *gamePlanet, plan *pyramid.Plan, manifest terrain.Manifest, colorMap []byte, out io.Writer) (terrain.Version, error) {
 	target, err := store.Create(f.store)
 	if err != nil {
 		return "", err
@@ -136,7 +167,21 @@ func (f *importFlags) write(ctx context.Context, plan *pyramid.Plan, manifest te
 			return "", err
 		}
 	}
-	return f.publish(ctx, plan, draft, manifest, out)
+	var sink pyramid.Sink = draft
+	var copied, built pyramid.Result
+	if game != nil {
+		if copied, err = game.copyTo(ctx, draft, f.level, &manifest, out); err != nil {
+			return "", err
+		}
+		sink = overGame{draft, game.Manifest()}
+	}
+	if plan != nil {
+		if built, err = runPlan(ctx, plan, sink, manifest.Radius, out); err != nil {
+			return "", err
+		}
+	}
+	built.Written, built.Bytes = built.Written+copied.Written, built.Bytes+copied.Bytes
+	return f.publish(ctx, draft, manifest, built, out)
 }
 
 // previousPlanet returns nil if there is none. It makes no store, so that a refused import leaves nothing behind.
@@ -154,7 +199,7 @@ func (f *importFlags) previousPlanet(ctx context.Context) (terrain.Planet, error
 
 // applyTo changes the settings for which a flag was given.
 func (f *importFlags) applyTo(m *terrain.Manifest) error {
-	m.TileRes, m.MaxLevel, m.MinHeight, m.MaxHeight, m.Look.ColorMap = terrain.TileRes, 0, 0, 0, ""
+	m.TileRes, m.MaxLevel, m.MinHeight, m.MaxHeight, m.Look.ColorMap, m.Origin = terrain.TileRes, 0, 0, 0, "", nil
 	if f.radius != 0 {
 		m.Radius = f.radius
 	}
@@ -188,10 +233,11 @@ func (f *importFlags) applyTo(m *terrain.Manifest) error {
 }
 
 // complete fills in the settings that depend on the files.
-func (f *importFlags) complete(m *terrain.Manifest, set *raster.Set, out io.Writer) {
+func (f *importFlags) complete(m *terrain.Manifest, files *inputs, out io.Writer) {
+	set := files.extents()
 	m.Radius = set.Radius
 	if m.Look.Preset == "" {
-		guess := lookOf(guessPreset(m.Radius))
+		guess := lookOf(terrain.PresetFor(m.Radius))
 		if m.Look.Preset = guess.Preset; f.seaLevel == "" {
 			m.Look.SeaLevel = guess.SeaLevel
 		}
@@ -219,16 +265,6 @@ func lookOf(preset terrain.Preset) terrain.Look {
 		return terrain.Look{Preset: preset, SeaLevel: new(0.0)}
 	}
 	return terrain.Look{Preset: preset}
-}
-
-func guessPreset(radius float64) terrain.Preset {
-	switch {
-	case radius >= 5e6:
-		return terrain.EarthLike
-	case radius >= 3e6:
-		return terrain.MarsLike
-	}
-	return terrain.Airless
 }
 
 // viewOfRegion looks north and down at the largest raster, unless that spans too much of the planet for one view.

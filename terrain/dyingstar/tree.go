@@ -202,7 +202,7 @@ func (t *tree) withoutChannel(ctx context.Context, asked string) ([]release, err
 	}
 	switch {
 	case len(others) > 0:
-		return nil, fmt.Errorf("channel %s: %w: %v has %s; choose one with --channel",
+		return nil, fmt.Errorf("channel %s: %w: %v has %s; name one of those",
 			cmp.Or(asked, terrain.DefaultChannel), terrain.ErrNotFound, t.host, strings.Join(others, ", "))
 	case asked != "":
 		return nil, fmt.Errorf("channel %s: %w: %v has no channels; name none to get each planet's %s", asked, terrain.ErrNotFound, t.host, latestName)

@@ -17,7 +17,7 @@ type ground struct {
 }
 
 func newGround(plan *Plan) *ground {
-	g := &ground{plan: plan}
+	g := &ground{plan: plan, resamplers: resamplerPool{surface: plan.options.Surface, standIn: plan.standIn}}
 	for i := range g.offsets {
 		g.differences[i], g.offsets[i] = newMemo[*difference](), newMemo[*grid]()
 	}

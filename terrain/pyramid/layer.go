@@ -35,7 +35,7 @@ type layer struct {
 }
 
 // stackLayers returns the layers from the bottom up.
-func stackLayers(rasters []*raster.Raster) []*layer {
+func stackLayers(rasters []*raster.Raster, fadeLevels int) []*layer {
 	sorted := slices.SortedFunc(slices.Values(rasters), func(a, b *raster.Raster) int {
 		return cmp.Or(cmp.Compare(b.Resolution(), a.Resolution()), compareExtents(a, b))
 	})
@@ -62,7 +62,7 @@ func stackLayers(rasters []*raster.Raster) []*layer {
 					outer = append(outer, r)
 				}
 			}
-			layers, equals = append(layers, newLayer(outer, level)), inner
+			layers, equals = append(layers, newLayer(outer, level, fadeLevels)), inner
 		}
 	}
 	return layers
@@ -74,14 +74,14 @@ func compareExtents(a, b *raster.Raster) int {
 		cmp.Compare(a.Bounds.South, b.Bounds.South), cmp.Compare(a.Name, b.Name))
 }
 
-func newLayer(rasters []*raster.Raster, level int) *layer {
+func newLayer(rasters []*raster.Raster, level, fadeLevels int) *layer {
 	l := &layer{rasters: rasters, level: level, fadeLevel: level, nearby: map[healpix.Key][]*raster.Raster{}}
 	var side float64
 	for _, r := range rasters {
 		width, height := r.Bounds.Size(degreesPerRadian)
 		side = max(side, min(width, height))
 	}
-	for l.fadeLevel > max(0, level-maxFadeLevels) && spacingDegrees(l.fadeLevel-1) <= side*fadeShare {
+	for l.fadeLevel > max(0, level-fadeLevels) && spacingDegrees(l.fadeLevel-1) <= side*fadeShare {
 		l.fadeLevel--
 	}
 	for face := range uint64(healpix.Faces) {

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/terrella-viewer/terrella/terrain"
 	"github.com/terrella-viewer/terrella/terrain/healpix"
@@ -38,6 +39,8 @@ type Options struct {
 	Precision float64
 	// SeaLevel keeps each sample on its side of this height when it is rounded.
 	SeaLevel *float64
+	// Surface is laid among the rasters, of which there may then be none.
+	Surface *Surface
 }
 
 // Plan is the work of one import or patch, known before any of it is done.
@@ -46,7 +49,8 @@ type Plan struct {
 	maxLevel int
 	layers   []*layer
 	plain    float32
-	base     *baseGround // nil for a new planet
+	base     *baseGround    // nil for a new planet
+	standIn  *raster.Raster // nil without a Surface
 	// children holds the quadrants to compute below each tile that has any.
 	children map[healpix.Key]uint8
 	// leaves are the other tiles to compute.
@@ -66,13 +70,21 @@ func NewPlan(ctx context.Context, rasters []*raster.Raster, options Options) (*P
 	if err := options.check(); err != nil {
 		return nil, err
 	}
+	var standIn *raster.Raster
+	if options.Surface != nil {
+		var err error
+		if standIn, err = options.Surface.standIn(rasters); err != nil {
+			return nil, err
+		}
+		rasters = append(slices.Clip(rasters), standIn)
+	}
 	if err := CheckSize(rasters); err != nil {
 		return nil, err
 	}
 	if len(rasters) == 0 {
 		return nil, errors.New("there is no raster to make tiles from")
 	}
-	p := &Plan{options: options, maxLevel: terrain.MaxLevel, plain: math.MaxFloat32, children: map[healpix.Key]uint8{}}
+	p := &Plan{options: options, standIn: standIn, maxLevel: terrain.MaxLevel, plain: math.MaxFloat32, children: map[healpix.Key]uint8{}}
 	if options.MaxLevel != nil {
 		p.maxLevel = *options.MaxLevel
 	}
@@ -82,7 +94,11 @@ func NewPlan(ctx context.Context, rasters []*raster.Raster, options Options) (*P
 	for _, r := range rasters {
 		p.plain = min(p.plain, float32(r.Min))
 	}
-	p.layers = stackLayers(rasters)
+	fadeLevels := maxFadeLevels
+	if standIn != nil && options.Surface.Flush && len(rasters) == 1 && options.Base == nil {
+		fadeLevels = 1 // a wide fade would carry its heights out over the plain
+	}
+	p.layers = stackLayers(rasters, fadeLevels)
 	return p, p.survey(ctx)
 }
 

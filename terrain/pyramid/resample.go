@@ -47,7 +47,12 @@ type resampler struct {
 	window, columns []float32
 }
 
-type resamplerPool struct{ pool sync.Pool }
+type resamplerPool struct {
+	pool sync.Pool
+	// surface is sampled in place of the raster standIn. Both may be nil.
+	surface *Surface
+	standIn *raster.Raster
+}
 
 func (p *resamplerPool) resample(key healpix.Key, rasters []*raster.Raster) (*mosaic, error) {
 	s, _ := p.pool.Get().(*resampler)
@@ -55,13 +60,36 @@ func (p *resamplerPool) resample(key healpix.Key, rasters []*raster.Raster) (*mo
 		s = new(resampler)
 	}
 	defer p.pool.Put(s)
-	s.parallels.trace(key)
 	s.weight, s.cover = grid{}, grid{}
+	m := &mosaic{heights: new(grid)}
+	surfaceAt := slices.Index(rasters, p.standIn)
+	if surfaceAt >= 0 {
+		rasters = slices.Concat(rasters[:surfaceAt], rasters[surfaceAt+1:])
+	}
+	if err := s.addRasters(m, rasters, key); err != nil {
+		return nil, err
+	}
+	if surfaceAt >= 0 {
+		s.addSurface(m, p.surface, key)
+	}
+	if slices.ContainsFunc(s.cover[:], func(cover float32) bool { return cover < 0.5 }) {
+		m.cover = new(grid)
+		for i, cover := range &s.cover {
+			m.cover[i] = lesser(1, 2*cover)
+		}
+	}
+	return m, nil
+}
+
+func (s *resampler) addRasters(m *mosaic, rasters []*raster.Raster, key healpix.Key) error {
+	if len(rasters) == 0 {
+		return nil
+	}
+	s.parallels.trace(key)
 	west, east := math.Inf(1), math.Inf(-1)
 	for _, line := range &s.parallels {
 		west, east = min(west, line.lon), max(east, line.lon+line.lonStep*float64(line.count-1))
 	}
-	m := &mosaic{heights: new(grid)}
 	for _, r := range rasters {
 		// A raster that nearly circles the planet can meet a tile with both of its ends.
 		nearest := 360 * math.Round((r.Bounds.West+r.Bounds.East-west-east)/720)
@@ -71,17 +99,11 @@ func (p *resamplerPool) resample(key healpix.Key, rasters []*raster.Raster) (*mo
 		}
 		for _, turn := range turns {
 			if err := s.add(m, r, west, east, turn); err != nil {
-				return nil, err
+				return err
 			}
 		}
 	}
-	if slices.ContainsFunc(s.cover[:], func(cover float32) bool { return cover < 0.5 }) {
-		m.cover = new(grid)
-		for i, cover := range &s.cover {
-			m.cover[i] = lesser(1, 2*cover)
-		}
-	}
-	return m, nil
+	return nil
 }
 
 // add blends one raster into m, with turn degrees added to the tile's longitudes.

@@ -1,0 +1,169 @@
+// Package ogr reads contours from GeoPackages, Shapefiles and projected GeoJSON, with GDAL's command line. It lets
+// GDAL open only local files of those formats. It knows nothing of planets or tiles.
+package ogr
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/terrella-viewer/terrella/terrain/contour"
+)
+
+// Layer is a layer with geometry in a file.
+type Layer struct {
+	Name string
+	// Radius is that of the body that its coordinate system is for, in metres, or 0 for the Earth or none.
+	Radius float64
+	// Projected says that its coordinates are not degrees.
+	Projected bool
+
+	// degrees is the system to convert to. It is empty if the layer names none.
+	degrees string
+}
+
+// File is a vector file.
+type File struct {
+	Layers []Layer
+
+	path        string
+	environment []string
+}
+
+var (
+	driverLine = regexp.MustCompile(`(?m)^\s+(\S.*?) -[a-z, ]+- ?\(`)
+	systemKind = regexp.MustCompile(`\b(PROJCRS|GEOGCRS|GEODCRS)\["([^"]*)"`)
+	ellipsoid  = regexp.MustCompile(`ELLIPSOID\["[^"]*",([0-9.eE+]+),([0-9.eE+-]+)`)
+)
+
+// Open lists the layers of a file. A GeoPackage that holds only rasters has none.
+func Open(ctx context.Context, path string) (*File, error) {
+	for _, name := range []string{"ogrinfo", "ogr2ogr"} {
+		if _, err := exec.LookPath(name); err != nil {
+			return nil, fmt.Errorf("GDAL's %s is not on the PATH: install GDAL (apt install gdal-bin, brew install gdal, "+
+				"or OSGeo4W on Windows), or save the layer as GeoJSON in EPSG:4326", name)
+		}
+	}
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	f := &File{path: path, environment: append(os.Environ(),
+		"GDAL_SKIP=", "OGR_SKIP=", "CPL_VSIL_CURL_ALLOWED_FILENAME=none", "PROJ_NETWORK=OFF", "OGR_GEOJSON_MAX_OBJ_SIZE=0")}
+	if err := f.confine(ctx); err != nil {
+		return nil, err
+	}
+	summary, err := f.output(ctx, "ogrinfo", "-ro", "-so", "-al", "-nomd", path)
+	if err != nil {
+		if _, statErr := os.Stat(path); statErr == nil && strings.EqualFold(filepath.Ext(path), ".gpkg") && strings.HasPrefix(summary, "FAILURE") {
+			return f, nil
+		}
+		return nil, err
+	}
+	for _, text := range strings.Split(strings.ReplaceAll(summary, "\r\n", "\n"), "\nLayer name: ")[1:] {
+		if name, rest, _ := strings.Cut(text, "\n"); !strings.Contains(text, "\nGeometry: None\n") {
+			f.Layers = append(f.Layers, parseLayer(name, rest))
+		}
+	}
+	return f, nil
+}
+
+// confine turns off the other drivers, some of which open whatever a file names.
+func (f *File) confine(ctx context.Context) error {
+	list, err := f.output(ctx, "ogrinfo", "--formats")
+	if err != nil {
+		return err
+	}
+	var skipped []string
+	for _, match := range driverLine.FindAllStringSubmatch(list, -1) {
+		if !slices.Contains([]string{"GPKG", "ESRI Shapefile", "GeoJSON", "Memory", "MEM"}, match[1]) {
+			skipped = append(skipped, match[1])
+		}
+	}
+	if !slices.Contains(skipped, "OGR_VRT") {
+		return errors.New("the list from ogrinfo --formats was not understood, so GDAL cannot be confined to local files")
+	}
+	f.environment = append(f.environment, "OGR_SKIP="+strings.Join(skipped, ","))
+	return nil
+}
+
+func parseLayer(name, summary string) Layer {
+	layer := Layer{Name: name}
+	kind, axes := systemKind.FindStringSubmatch(summary), ellipsoid.FindStringSubmatch(summary)
+	if kind == nil || axes == nil || strings.HasPrefix(kind[2], "Undefined") {
+		return layer
+	}
+	layer.Projected, layer.degrees = kind[1] == "PROJCRS", "EPSG:4326"
+	// PROJ converts only within one body, so any other keeps its own ellipsoid.
+	if radius, _ := strconv.ParseFloat(axes[1], 64); radius < 6.37e6 || radius > 6.39e6 {
+		layer.Radius, layer.degrees = radius, "+proj=longlat +R="+axes[1]
+		if flattening, _ := strconv.ParseFloat(axes[2], 64); flattening != 0 {
+			layer.degrees = "+proj=longlat +a=" + axes[1] + " +rf=" + axes[2]
+		}
+	}
+	return layer
+}
+
+// Read is contour.ReadGeoJSON for a layer, converted to degrees.
+func (f *File) Read(ctx context.Context, layer Layer, field string) (read *contour.Layer, err error) {
+	arguments := []string{"-f", "GeoJSON", "-lco", "COORDINATE_PRECISION=9"}
+	if layer.degrees != "" {
+		arguments = append(arguments, "-t_srs", layer.degrees)
+	} else {
+		arguments = append(arguments, "-a_srs", "EPSG:4326") // the reader refuses what is too large for degrees
+	}
+	if strings.HasPrefix(layer.Name, "-") {
+		return nil, fmt.Errorf("GDAL would take the layer name %q for an option: rename it", layer.Name)
+	}
+	var readErr error
+	err = f.run(ctx, func(out io.Reader) { read, readErr = contour.ReadGeoJSON(out, field) },
+		"ogr2ogr", append(arguments, "/vsistdout/", f.path, layer.Name)...)
+	if err = cmp.Or(err, readErr); err != nil {
+		return nil, err
+	}
+	return read, nil
+}
+
+func (f *File) output(ctx context.Context, name string, arguments ...string) (string, error) {
+	var text []byte
+	err := f.run(ctx, func(out io.Reader) { text, _ = io.ReadAll(out) }, name, arguments...)
+	return string(text), err
+}
+
+// run fails on any error message, since some leave the exit status at 0.
+func (f *File) run(ctx context.Context, read func(io.Reader), name string, arguments ...string) error {
+	var messages bytes.Buffer
+	command := exec.CommandContext(ctx, name, arguments...)
+	command.Env, command.Stderr = f.environment, &messages
+	out, err := command.StdoutPipe()
+	if err == nil {
+		err = command.Start()
+	}
+	if err != nil {
+		return err
+	}
+	read(out)
+	_, _ = io.Copy(io.Discard, out)
+	if err = command.Wait(); ctx.Err() != nil {
+		return ctx.Err()
+	}
+	for line := range strings.Lines(messages.String()) {
+		if strings.HasPrefix(line, "ERROR") {
+			return fmt.Errorf("%s said %q", name, strings.TrimSpace(line))
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("%s could not read it as a GeoPackage, a Shapefile or GeoJSON: %.300s", name, cmp.Or(strings.TrimSpace(messages.String()), err.Error()))
+	}
+	return nil
+}
