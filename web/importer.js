@@ -10,7 +10,7 @@
   let receive = (message) => {
     waiting.push(message);
   };
-  self.addEventListener("message", (event) => receive(event.data));
+  self.addEventListener("message", (event) => receive(/** @type {MessageEvent} */ (event).data));
 
   /** @param {(message: Message) => void} receiver */
   function handOver(receiver) {

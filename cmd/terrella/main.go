@@ -28,6 +28,7 @@ func newRootCommand() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.AddCommand(newServeCommand())
+	root.AddCommand(newPreviewCommand())
 	root.AddCommand(buildCommands()...)
 	root.AddCommand(storeCommands()...)
 	return root

@@ -2,6 +2,7 @@ package dropped
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -23,6 +24,21 @@ const (
 	useTheCommand = "open it with the command terrella preview"
 )
 
+// ground is the rasters and the contours of one planet.
+type ground struct {
+	*raster.Set
+	// surface is nil without contours.
+	surface *pyramid.Surface
+	// extents has the rasters, and one without samples for the surface.
+	extents []*raster.Raster
+}
+
+func isGlobal(r *raster.Raster) bool { return r.Bounds.Global() }
+
+func needsGDAL(reason error) error {
+	return fmt.Errorf("%w, and a page cannot run GDAL: %s", reason, useTheCommand)
+}
+
 func build(ctx context.Context, d *drop, given Options, progress func(float64)) (*planet, Result, error) {
 	progress = neverBackwards(progress)
 	var size int64
@@ -35,13 +51,17 @@ func build(ctx context.Context, d *drop, given Options, progress func(float64)) 
 		return nil, Result{}, err
 	}
 	defer set.Close()
-	manifest, notes := describe(defaults.PlanetName(d.subjects[0]), set)
+	g := &ground{Set: set, extents: slices.Clone(set.Rasters)}
+	if err := g.addContours(ctx, d); err != nil {
+		return nil, Result{}, err
+	}
+	manifest, notes := g.describe(defaults.PlanetName(d.subjects[0]))
 	for _, name := range d.sidecars {
 		if !slices.ContainsFunc(set.Sidecars, func(used raster.File) bool { return used.Name == name }) {
 			notes = append(notes, name+": was not used")
 		}
 	}
-	plan, err := pyramid.NewPlan(ctx, set.Rasters, pyramid.Options{Radius: manifest.Radius, SeaLevel: manifest.Look.SeaLevel})
+	plan, err := planWithinLimit(ctx, set.Rasters, pyramid.Options{Radius: manifest.Radius, SeaLevel: manifest.Look.SeaLevel, Surface: g.surface})
 	if err != nil {
 		return nil, Result{}, err
 	}
@@ -59,11 +79,18 @@ func openRasters(ctx context.Context, d *drop, given Options) (*raster.Set, erro
 	}
 	options.Admit = func(rasters []*raster.Raster) error { return admit(ctx, rasters) }
 	options.Convert = func(_ context.Context, _ raster.File, reason error) (raster.Converted, error) {
-		return raster.Converted{}, fmt.Errorf("%w, and a page cannot run GDAL: %s", reason, useTheCommand)
+		return raster.Converted{}, needsGDAL(reason)
 	}
 	var files []raster.File
 	for _, name := range d.subjects {
-		files = append(files, raster.File{FS: d, Name: name})
+		if !isContours(name) {
+			files = append(files, raster.File{FS: d, Name: name})
+		}
+	}
+	if files == nil {
+		if options.Admit = nil; options.Range != nil || options.Width != 0 {
+			return nil, errors.New("contours keep their own heights and place: leave out --range and --width")
+		}
 	}
 	return raster.Open(ctx, files, options)
 }
@@ -76,29 +103,35 @@ func admit(ctx context.Context, rasters []*raster.Raster) error {
 			return fmt.Errorf("%s brings the samples to %d, and the limit in a page is %d: %s", r.Name, samples, maxSamples, useTheCommand)
 		}
 	}
-	plan, err := pyramid.NewPlan(ctx, rasters, pyramid.Options{Radius: terrain.EarthRadius}) // tiles go by angles alone
-	if err == nil && plan.Tiles() > maxTiles {
-		err = fmt.Errorf("%s needs up to %d tiles, and the limit in a page is %d: %s", rasters[0].Name, plan.Tiles(), maxTiles, useTheCommand)
-	}
+	_, err := planWithinLimit(ctx, rasters, pyramid.Options{Radius: terrain.EarthRadius}) // tiles go by angles alone
 	return err
 }
 
+func planWithinLimit(ctx context.Context, rasters []*raster.Raster, options pyramid.Options) (*pyramid.Plan, error) {
+	plan, err := pyramid.NewPlan(ctx, rasters, options)
+	if err == nil && plan.Tiles() > maxTiles {
+		return nil, fmt.Errorf("the planet needs up to %d tiles, and the limit in a page is %d: %s", plan.Tiles(), maxTiles, useTheCommand)
+	}
+	return plan, err
+}
+
 // describe makes the choices that the import command makes without flags.
-func describe(name string, set *raster.Set) (manifest terrain.Manifest, notes []string) {
-	manifest = terrain.Manifest{Name: name, Radius: set.Radius, TileRes: terrain.TileRes, Look: terrain.Look{Preset: terrain.PresetFor(set.Radius)}}
+func (g *ground) describe(name string) (manifest terrain.Manifest, notes []string) {
+	manifest = terrain.Manifest{Name: name, Radius: g.Radius, TileRes: terrain.TileRes, Look: terrain.Look{Preset: terrain.PresetFor(g.Radius)}}
 	sea := "no sea"
 	if manifest.Look.Preset == terrain.EarthLike {
 		manifest.Look.SeaLevel, sea = new(0.0), "the sea at 0 m"
 	}
-	notes = append(slices.Clone(set.Notes), fmt.Sprintf("for a radius of %.0f m the look is %s, with %s", set.Radius, manifest.Look.Preset, sea))
-	lowest := math.Inf(1)
-	for _, r := range set.Rasters {
-		if lowest = min(lowest, r.Min); r.Bounds.Global() {
-			return manifest, notes
-		}
+	notes = append(slices.Clone(g.Notes), fmt.Sprintf("for a radius of %.0f m the look is %s, with %s", g.Radius, manifest.Look.Preset, sea))
+	if slices.ContainsFunc(g.extents, isGlobal) {
+		return manifest, notes
 	}
-	if place, regional := defaults.ViewOfRegion(set); regional {
+	if place, regional := defaults.ViewOfRegion(&raster.Set{Radius: g.Radius, Rasters: g.extents}); regional {
 		manifest.Places = []terrain.Place{place}
+	}
+	lowest := math.Inf(1)
+	for _, r := range g.extents {
+		lowest = min(lowest, r.Min)
 	}
 	return manifest, append(notes, fmt.Sprintf("ground that no file covers is a plain at their lowest height, %.6g m", lowest))
 }

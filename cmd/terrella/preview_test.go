@@ -1,0 +1,299 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"encoding/binary"
+	"errors"
+	"io"
+	"math"
+	"net/http"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/terrella-viewer/terrella/internal/camera"
+	"github.com/terrella-viewer/terrella/internal/dropped"
+	"github.com/terrella-viewer/terrella/internal/headless"
+	"github.com/terrella-viewer/terrella/internal/settings"
+	"github.com/terrella-viewer/terrella/internal/testenv"
+	"github.com/terrella-viewer/terrella/internal/wire"
+	"github.com/terrella-viewer/terrella/lod"
+	"github.com/terrella-viewer/terrella/terrain"
+)
+
+// openPreview is a running preview command, and a page that is open on its link.
+type openPreview struct {
+	workshop
+	viewer               *headless.Viewer
+	page, fragment, said string
+	end                  func()
+}
+
+func (w workshop) preview(arguments ...string) *openPreview {
+	w.Helper()
+	for _, name := range []string{"XDG_CACHE_HOME", "HOME", "LocalAppData"} {
+		w.Setenv(name, filepath.Join(w.dir, "cache"))
+	}
+	ctx, stop := context.WithCancel(w.Context())
+	output, sink := io.Pipe()
+	root := newRootCommand()
+	root.SetOut(sink)
+	root.SetErr(io.Discard)
+	root.SetArgs(append([]string{"preview", "--no-open"}, arguments...))
+	var running sync.WaitGroup
+	running.Go(func() {
+		if err := root.ExecuteContext(ctx); err != nil {
+			w.Error(err)
+		}
+		_ = sink.Close()
+	})
+	p := &openPreview{workshop: w, end: func() { stop(); running.Wait() }}
+	w.Cleanup(p.end)
+	for lines := bufio.NewScanner(output); lines.Scan() && !strings.HasPrefix(lines.Text(), "Watching"); p.said += lines.Text() + "\n" {
+		if link, found := strings.CutPrefix(lines.Text(), "Open "); found {
+			p.page, p.fragment, _ = strings.Cut(link, "#")
+		}
+	}
+	running.Go(func() { _, _ = io.Copy(io.Discard, output) })
+	if p.page == "" {
+		w.Fatalf("there is no link in %q", p.said)
+	}
+	p.openPage()
+	return p
+}
+
+func (p *openPreview) openPage() {
+	link, _ := camera.ParseLink(p.fragment)
+	p.viewer = headless.New(headless.Options{Page: p.page, Link: link, Width: 160, Height: 120, Settings: settings.Parse("")})
+	p.Cleanup(p.viewer.Close)
+}
+
+func (p *openPreview) until(what string, done func() bool) {
+	p.Helper()
+	ctx, cancel := context.WithTimeout(p.Context(), time.Minute)
+	defer cancel()
+	if err := p.viewer.Run(ctx, done); err != nil {
+		p.Fatalf("the page never showed %s: %v; %+v", what, err, p.viewer.Client.Status())
+	}
+}
+
+// rest waits until what is off screen has loaded too.
+func (p *openPreview) rest() {
+	p.Helper()
+	engine := p.viewer.Engine
+	p.until("all its ground", func() bool {
+		return engine.Settled() && engine.NextTick() == lod.Never && engine.Stats().ChunksWaiting == 0
+	})
+}
+
+func (p *openPreview) nextPlanet() wire.Ref {
+	p.Helper()
+	c := p.viewer.Client
+	before := c.Ref()
+	p.until("a new planet", func() bool { return c.Ref() != before && c.Status().Notice == "" && p.viewer.Engine.Settled() })
+	return c.Ref()
+}
+
+func (p *openPreview) showsError(text string) {
+	p.Helper()
+	p.until(text, func() bool { return strings.Contains(p.viewer.Client.Status().Notice, text) })
+}
+
+func (p *openPreview) manifest() terrain.Manifest {
+	return p.viewer.Client.Catalog().Manifests[p.viewer.Client.Ref().Planet]
+}
+
+func (p *openPreview) get(path string) (status int, body []byte) {
+	p.Helper()
+	response, err := http.Get(p.page + path)
+	if err != nil {
+		p.Fatal(err)
+	}
+	defer response.Body.Close()
+	body, _ = io.ReadAll(response.Body)
+	return response.StatusCode, body
+}
+
+func (p *openPreview) cachedImports() int {
+	root, _ := os.UserCacheDir()
+	found, _ := filepath.Glob(filepath.Join(root, "terrella", "preview", "*", "import-*"))
+	return len(found)
+}
+
+// hillsWithPeak is a RAW file of 256 x 256 floats, with one sample near the middle raised.
+func hillsWithPeak(peak float32) []byte {
+	heights := make([]float32, 256*256)
+	for i := range heights {
+		heights[i] = float32(500 + 300*math.Sin(float64(i%256)/7)*math.Cos(float64(i/256)/9))
+	}
+	heights[100*256+100] += peak
+	data, _ := binary.Append(nil, binary.LittleEndian, heights)
+	return data
+}
+
+func TestPreviewSendsOnlyWhatASaveChanged(t *testing.T) {
+	w := newWorkshop(t)
+	p := w.preview(w.write("My Hills.r32", hillsWithPeak(0)))
+	first := p.nextPlanet()
+	if p.fragment != "planet=my-hills" || !strings.Contains(p.said, "only on this computer") {
+		t.Errorf("it said %q", p.said)
+	}
+	p.rest()
+	all := p.viewer.Traffic.Tiles
+	w.write("My Hills.r32", hillsWithPeak(40))
+	second := p.nextPlanet()
+	p.rest()
+	_, body := p.get(second.ChangesPath(first.Version))
+	changed, err := wire.DecodeRanges(body)
+	if fetched := p.viewer.Traffic.Tiles - all; err != nil || int(changed.Count()) > int(all)/4 || fetched == 0 || uint64(fetched) > changed.Count() {
+		t.Errorf("%d tiles changed (%v), and %d were fetched after %d", changed.Count(), err, fetched, all)
+	}
+
+	w.write("My Hills.r32", hillsWithPeak(3000))
+	p.nextPlanet()
+	if status, _ := p.get(first.Path("manifest")); status != http.StatusNotFound || p.cachedImports() != 2 {
+		t.Errorf("the first version answers %d, and %d imports are cached", status, p.cachedImports())
+	}
+	w.write("My Hills.r32", hillsWithPeak(0))
+	if again := p.nextPlanet(); again != first {
+		t.Errorf("the first save gave %v, and now %v", first, again)
+	}
+	if p.end(); p.cachedImports() != 0 {
+		t.Error("the cache was left behind")
+	}
+}
+
+func TestPreviewOutlivesBrokenSaves(t *testing.T) {
+	w := newWorkshop(t)
+	p := w.preview(w.write("a.r32", hillsWithPeak(0)[:1000]))
+	p.showsError("a.r32: 1000 bytes")
+	w.write("a.r32", hillsWithPeak(0))
+	// A headless viewer takes no more events once it has failed, so a new one is opened.
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+		if _, catalog := p.get(wire.CatalogPath("")); strings.Contains(string(catalog), "radius") {
+			break
+		}
+	}
+	p.openPage()
+	good := p.nextPlanet()
+
+	whole := hillsWithPeak(2000)
+	file, err := os.Create(filepath.Join(w.dir, "a.r32"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, _ = file.Write(whole[:3000])
+	p.showsError("a.r32: 3000 bytes")
+	if status, _ := p.get(good.Path("floor")); status != http.StatusOK || p.viewer.Client.Ref() != good {
+		t.Errorf("the last good planet answers %d, and the page has %v", status, p.viewer.Client.Ref())
+	}
+	if _, err = file.Write(whole[3000:]); errors.Join(err, file.Close()) != nil {
+		t.Fatal(err)
+	}
+	if p.nextPlanet(); p.manifest().MaxHeight < 1200 {
+		t.Errorf("the planet has no peak: %+v", p.manifest())
+	}
+}
+
+func TestPreviewInheritsNothingFromAnEarlierSave(t *testing.T) {
+	w := newWorkshop(t)
+	p := w.preview(w.write("a.r32", hillsWithPeak(0)))
+	p.nextPlanet()
+	w.write("a.prj", []byte(`GEOGCS["Mars",DATUM["Mars",SPHEROID["Mars",3396190,0]],PRIMEM["Reference",0],UNIT["degree",0.0174532925199433]]`))
+	w.write("a.wld", []byte("0.01\n0\n0\n-0.01\n30\n20\n"))
+	p.until("Mars", func() bool { return p.manifest().Radius == 3396190 })
+	if m := p.manifest(); m.Look.Preset != terrain.MarsLike || len(m.Places) != 1 || math.Abs(m.Places[0].Lon-31.3) > 0.1 {
+		t.Errorf("the planet is %+v", m)
+	}
+}
+
+func TestPreviewKeepsSavesInAStore(t *testing.T) {
+	w := newWorkshop(t)
+	p := w.preview(w.write("a.r32", hillsWithPeak(0)), "--store", w.store, "--planet", "p", "--radius", "900000")
+	first := p.nextPlanet()
+	w.write("a.r32", hillsWithPeak(2000))
+	p.nextPlanet()
+	if status, _ := p.get(first.Path("manifest")); status != http.StatusOK {
+		t.Errorf("the first version answers %d", status)
+	}
+	if p.end(); w.planet().Manifest().Radius != 900000 || w.planet().Manifest().MaxHeight < 1200 {
+		t.Errorf("the store has %+v", w.planet().Manifest())
+	}
+}
+
+func TestPreviewReadsAPackInPlace(t *testing.T) {
+	w := newWorkshop(t)
+	pack, err := os.ReadFile(testenv.Shared(t, "dyingstar/heights.pack"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	p := w.preview(w.write("heights.pack", pack))
+	if ref := p.nextPlanet(); p.fragment != "planet="+ref.Planet || p.cachedImports() != 0 {
+		t.Errorf("%v is linked as %q, with %d imports", ref, p.fragment, p.cachedImports())
+	}
+	w.write("manifest.json", []byte(`{"radius": 5000000}`))
+	good := p.nextPlanet()
+	if err := os.Rename(w.write("new", pack[:len(pack)/2]), filepath.Join(w.dir, "heights.pack")); err != nil {
+		t.Skip("this system cannot replace an open file:", err)
+	}
+	p.showsError("heights.pack")
+	if status, _ := p.get(good.Path("floor")); status != http.StatusOK || p.manifest().Radius != 5000000 {
+		t.Errorf("the last good planet answers %d: %+v", status, p.manifest())
+	}
+}
+
+func TestPreviewRefusesWhatNoSaveCouldMend(t *testing.T) {
+	w := newWorkshop(t)
+	file := w.write("a.r32", hillsWithPeak(0))
+	for want, arguments := range map[string][]string{
+		"missing.tif": {"missing.tif"}, "is a directory": {w.dir}, "--range": {file, "--range", "9:1"},
+		"--look": {file, "--look", "venus"}, "--addr": {file, "--addr", "127.0.0.1:99999"},
+	} {
+		if _, err := w.run(append([]string{"preview", "--no-open"}, arguments...)...); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q gave %v, expected %q", arguments, err, want)
+		}
+	}
+}
+
+func TestPreviewLinksSayWhoCanUseThem(t *testing.T) {
+	for _, c := range []struct{ page, link, reach string }{
+		{"http://[::1]:80/", "http://[::1]:80/#planet=p", `terrella serve "my planets" --addr`},
+		{"http://[::]:80/", "http://localhost:80/#planet=p", "another computer"},
+		{"http://192.0.2.1:80/", "http://192.0.2.1:80/#planet=p", ""},
+	} {
+		if link, reach := previewLink(c.page, "p", "my planets"); link != c.link || !strings.Contains(reach, c.reach) || c.reach == "" && reach != "" {
+			t.Errorf("%s gives %s and %q", c.page, link, reach)
+		}
+	}
+}
+
+func TestADroppedFileGivesThePlanetThatImportDoes(t *testing.T) {
+	w := newWorkshop(t)
+	data := hillsWithPeak(2000)
+	w.must("import", w.write("p.r32", data), "--width", "9000", "--radius", "4000000")
+	importer, err := dropped.New(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer importer.Close()
+	files := []dropped.File{{Name: "p.r32", Size: int64(len(data)), Content: strings.NewReader(string(data))}}
+	if _, err := importer.Import(t.Context(), files, dropped.Options{"width": "9000", "radius": "4000000"}, func(float64) {}); err != nil {
+		t.Fatal(err)
+	}
+	_, body := importer.Get(t.Context(), wire.CatalogPath(""))
+	catalog, err := wire.DecodeCatalog(body)
+	if err != nil {
+		t.Fatal(err)
+	}
+	got, want := catalog.Manifests["p"], w.planet().Manifest()
+	_, floor := importer.Get(t.Context(), wire.Ref{Planet: "p", Version: catalog.Planets["p"]}.Path("floor"))
+	if imported, _ := w.planet().Floor(t.Context()); !reflect.DeepEqual(got, want) || !slices.Equal(floor, imported) {
+		t.Errorf("dropped, it is %+v; imported, %+v", got, want)
+	}
+}
