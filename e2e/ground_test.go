@@ -68,7 +68,7 @@ func TestTheGroundHasNoHoles(t *testing.T) {
 func TestThereAreNoHolesWhileLoadingOrTurning(t *testing.T) {
 	proxy := testenv.NewProxy(t, serve(t, realEarth(t)).URL)
 	p := newBrowser(t).open(proxy.URL, "planet=earth&lat=27.5&lon=86.5&alt=300000&debug=holes&hud=0")
-	proxy.Delay.Store(int64(40 * time.Millisecond))
+	proxy.Delay.Store(int64(300 * time.Millisecond))
 	p.run("terrella.setView({lat: 27.8, lon: 86.8, alt: 7000, pitch: -14})")
 	pictures := map[string]bool{}
 	for turn := range 16 {
@@ -173,10 +173,10 @@ func TestLevelChangesMorphInsteadOfJumping(t *testing.T) {
 		performance.now = () => window.recording ? (time += 0.002) : (time = Math.max(time, real()));
 		window.pictures = [];
 		window.requestAnimationFrame = (callback) => frame((at) => {
-			const before = draws;
+			const before = window.recording && terrella.stats().frames;
 			if (window.recording) time += 20;
 			callback(at);
-			if (!window.recording || draws === before) return;
+			if (!window.recording || terrella.stats().frames === before) return;
 			const gl = document.getElementById('scene').getContext('webgl2');
 			pictures.push(new Uint8Array(gl.drawingBufferWidth * gl.drawingBufferHeight * 4));
 			gl.readPixels(0, 0, gl.drawingBufferWidth, gl.drawingBufferHeight, gl.RGBA, gl.UNSIGNED_BYTE, pictures.at(-1));

@@ -33,15 +33,15 @@ type chunk struct {
 	slot int
 	// inputs are the tiles that the build looked at.
 	inputs []healpix.Key
+	// owners are the engines for whose version the chunk is right.
+	owners []*Engine
 	refs   int
 	idle   *list.Element
 }
 
 // chunkCache holds the chunks in use by reference count, and the rest in an LRU.
 type chunkCache struct {
-	builder Builder
-	// current holds the chunks that are right for the current version.
-	current   map[healpix.Key]*chunk
+	builder   Builder
 	lru       list.List
 	freeSlots []int
 	// slots counts those ever handed out.
@@ -51,40 +51,23 @@ type chunkCache struct {
 
 func (c *chunkCache) count() int { return c.slots - len(c.freeSlots) }
 
-// find returns a reference to the chunk built for spec, or nil.
-func (c *chunkCache) find(spec mesh.Spec) *chunk {
-	found := c.current[spec.Key]
-	if found == nil {
-		return nil
-	}
-	if found.spec != spec {
-		c.outdate(found)
-		return nil
-	}
-	if found.idle != nil {
-		c.lru.Remove(found.idle)
-		found.idle = nil
-	}
-	found.refs++
-	return found
-}
-
-// add returns a reference to a new chunk, or nil when all slots are in use.
+// add returns a new chunk, or nil when all slots are in use.
 func (c *chunkCache) add(spec mesh.Spec, limit int) *chunk {
 	if c.count() >= limit {
 		if c.lru.Len() == 0 {
 			return nil
 		}
-		c.outdate(c.lru.Front().Value.(*chunk))
+		for oldest := c.lru.Front().Value.(*chunk); len(oldest.owners) > 0; {
+			oldest.owners[0].outdate(oldest)
+		}
 		c.evictions++
 	}
-	added := &chunk{spec: spec, slot: c.slots, refs: 1}
+	added := &chunk{spec: spec, slot: c.slots}
 	if last := len(c.freeSlots) - 1; last >= 0 {
 		added.slot, c.freeSlots = c.freeSlots[last], c.freeSlots[:last]
 	} else {
 		c.slots++
 	}
-	c.current[spec.Key] = added
 	return added
 }
 
@@ -92,18 +75,9 @@ func (c *chunkCache) release(ch *chunk) {
 	if ch.refs--; ch.refs > 0 {
 		return
 	}
-	if c.current[ch.spec.Key] == ch {
+	if len(ch.owners) > 0 {
 		ch.idle = c.lru.PushBack(ch)
 	} else {
-		c.free(ch)
-	}
-}
-
-// outdate stops a chunk from being found. It is freed once nothing draws it.
-func (c *chunkCache) outdate(ch *chunk) {
-	delete(c.current, ch.spec.Key)
-	if ch.idle != nil {
-		c.lru.Remove(ch.idle)
 		c.free(ch)
 	}
 }
@@ -113,11 +87,42 @@ func (c *chunkCache) free(ch *chunk) {
 	c.freeSlots = append(c.freeSlots, ch.slot)
 }
 
-func (c *chunkCache) invalidate(changed terrain.Ranges) {
-	for _, ch := range c.current {
-		if slices.ContainsFunc(ch.inputs, changed.Contains) {
-			c.outdate(ch)
-		}
+// findChunk returns a reference to the chunk built for spec, or nil.
+func (e *Engine) findChunk(spec mesh.Spec) *chunk {
+	found := e.chunks[spec.Key]
+	if found != nil && found.spec != spec {
+		e.outdate(found)
+		found = nil
+	}
+	if found == nil {
+		found = e.borrowChunk(spec)
+	}
+	return e.use(found)
+}
+
+// use takes a reference to a chunk, unless it is nil.
+func (e *Engine) use(ch *chunk) *chunk {
+	if ch == nil {
+		return nil
+	}
+	if e.chunks[ch.spec.Key] != ch {
+		e.chunks[ch.spec.Key], ch.owners = ch, append(ch.owners, e)
+	}
+	if ch.idle != nil {
+		e.pool.chunks.lru.Remove(ch.idle)
+		ch.idle = nil
+	}
+	ch.refs++
+	return ch
+}
+
+// outdate stops this engine from finding a chunk. It is freed once no engine can find it and nothing draws it.
+func (e *Engine) outdate(ch *chunk) {
+	delete(e.chunks, ch.spec.Key)
+	ch.owners = slices.DeleteFunc(ch.owners, func(owner *Engine) bool { return owner == e })
+	if len(ch.owners) == 0 && ch.idle != nil {
+		e.pool.chunks.lru.Remove(ch.idle)
+		e.pool.chunks.free(ch)
 	}
 }
 
@@ -131,23 +136,36 @@ func (e *Engine) BuildNext() bool {
 		if n.chunk != nil || !n.resolved || !n.wanted || n.parent != nil && n.parent.chunk == nil {
 			continue
 		}
-		if n.chunk = e.chunks.add(n.spec, e.budget.Chunks); n.chunk == nil {
-			if n.priority == OffScreen || !e.makeRoom() {
-				e.counters.BackPressure++
-				e.nextBuild = len(e.backlog)
-				return false
-			}
-			return e.BuildNext()
+		if n.chunk = e.findChunk(n.spec); n.chunk == nil && !e.build(n) {
+			e.counters.BackPressure++
+			e.nextBuild = len(e.backlog)
+			return false
 		}
-		e.inputs = append(e.inputs[:0], n.key)
-		e.recorder.Reset()
-		e.chunks.builder.Build(Job{Spec: n.spec, Planet: &e.planet.Manifest, Slot: n.chunk.slot, Lit: n.lit == n, Sampler: e.recorder})
-		n.chunk.inputs = slices.Clone(e.inputs)
-		e.counters.ChunksBuilt++
 		e.coverChanged = e.coverChanged || n.priority != OffScreen || n.seenAt == e.frame
 		return true
 	}
 	return false
+}
+
+// build reports false when there is no room.
+func (e *Engine) build(n *node) bool {
+	cache := &e.pool.chunks
+	added := cache.add(n.spec, e.pool.budget.Chunks)
+	if added == nil && n.priority != OffScreen {
+		for _, engine := range e.pool.engines {
+			engine.makeRoom()
+		}
+		added = cache.add(n.spec, e.pool.budget.Chunks)
+	}
+	if n.chunk = e.use(added); added == nil {
+		return false
+	}
+	e.inputs = append(e.inputs[:0], n.key)
+	e.recorder.Reset()
+	cache.builder.Build(Job{Spec: n.spec, Planet: &e.planet.Manifest, Slot: added.slot, Lit: n.lit == n, Sampler: e.recorder})
+	added.inputs = slices.Clone(e.inputs)
+	e.counters.ChunksBuilt++
+	return true
 }
 
 // recordingLookup notes what a build reads, so that an invalidation can tell which chunks it touches.
@@ -158,12 +176,11 @@ func (e *Engine) recordingLookup(key healpix.Key) (*terrain.Tile, terrain.Reside
 	return e.tiles.lookup(key)
 }
 
-// makeRoom gives up chunks that are held only to make a turn or a morph look better. It reports whether any became free.
-func (e *Engine) makeRoom() bool {
+// makeRoom gives up the chunks that are held only to make a turn or a morph look better.
+func (e *Engine) makeRoom() {
 	if e.outgoing != nil {
 		e.prune(e.outgoing, func(n *node) bool { return n.seenAt != e.frame })
 	}
 	e.prune(e.tree, func(n *node) bool { return !n.wanted })
 	e.coverChanged = true
-	return e.chunks.lru.Len() > 0 || e.chunks.count() < e.budget.Chunks
 }

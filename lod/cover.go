@@ -32,6 +32,8 @@ type Draw struct {
 	ParentSlot int
 	// Near and Far bound the distance from the eye to the ground.
 	Near, Far float64
+	// Low and High bound its heights.
+	Low, High float64
 	// SkirtDepth is that of the chunk's Spec.
 	SkirtDepth float64
 }
@@ -219,7 +221,7 @@ func (e *Engine) listDrawn() {
 func (e *Engine) describe(n *node, quadrants uint8) Draw {
 	draw := Draw{
 		Key: n.key, Slot: n.chunk.slot, Quadrants: quadrants, Detail: [4]float32{1, 1, 1, 1},
-		LitKey: n.lit.key, LitSlot: n.lit.chunk.slot, ParentSlot: -1, SkirtDepth: n.spec.SkirtDepth,
+		LitKey: n.lit.key, LitSlot: n.lit.chunk.slot, ParentSlot: -1, SkirtDepth: n.spec.SkirtDepth, Low: n.own.low, High: n.own.high,
 	}
 	draw.Near = e.eye.look(&n.own).distance
 	draw.Far = draw.Near + 2*n.own.chord*(e.eye.radius+max(n.own.high, 0)) + max(n.own.high, e.eye.sea) - n.own.low
@@ -254,6 +256,16 @@ func (e *Engine) fadeBeside(n *node, direction int) float64 {
 		return 1
 	}
 	return 0
+}
+
+// TexelsAt returns the deepest built chunk at or above a cell that has texels, for comparing two versions.
+func (e *Engine) TexelsAt(key healpix.Key) (litKey healpix.Key, slot int, ok bool) {
+	for ; key.Valid(); key = key.Parent() {
+		if n := e.shown().nodes[key]; n != nil && n.chunk != nil {
+			return n.lit.key, n.lit.chunk.slot, true
+		}
+	}
+	return 0, 0, false
 }
 
 // Drawn returns the chunks that cover the visible ground exactly once, and the frame to draw them from. That

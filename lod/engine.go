@@ -18,17 +18,6 @@ import (
 // Never is a time that does not come.
 const Never = time.Duration(math.MaxInt64)
 
-// MinChunks is the smallest chunk budget.
-const MinChunks = 600
-
-// Budget bounds the engine's memory.
-type Budget struct {
-	// Tiles is the number of tiles above which those not in use are evicted.
-	Tiles int
-	// Chunks is the most that exist at once. Detail is lowered to fit it: first off screen, then on.
-	Chunks int
-}
-
 // Settings change what is fetched beyond the screen. They never change the drawn set.
 type Settings struct {
 	// NoPrefetch turns the rings off.
@@ -56,7 +45,11 @@ type Stats struct {
 
 // Engine streams one planet for one view. It is not safe for concurrent use.
 type Engine struct {
-	planet   *planet
+	pool         *Pool
+	version      terrain.Version
+	planet       *planet
+	exaggeration float64
+	// budget is this engine's share.
 	budget   Budget
 	settings Settings
 	counters Counters
@@ -69,8 +62,9 @@ type Engine struct {
 	exact                      bool
 	tilesChanged, coverChanged bool
 
-	tiles   tileCache
-	chunks  chunkCache
+	tiles tileCache
+	// chunks holds those that are right for the current version.
+	chunks  map[healpix.Key]*chunk
 	tree    *tree
 	sampler *terrain.Sampler
 	// recorder is the sampler of builds; it fills inputs.
@@ -86,44 +80,38 @@ type Engine struct {
 	transition
 }
 
-// New returns an engine for one version of a planet. Nothing happens until SetView is called.
-func New(manifest terrain.Manifest, budget Budget, builder Builder) *Engine {
-	budget.Chunks = max(budget.Chunks, MinChunks)
-	e := &Engine{budget: budget}
+// NewEngine adds a view of one version of the planet. Nothing happens until SetView is called.
+func (p *Pool) NewEngine(version terrain.Version, manifest terrain.Manifest) *Engine {
+	e := &Engine{pool: p, version: version, exaggeration: 1, chunks: map[healpix.Key]*chunk{}}
 	e.tiles.entries, e.inFlight = map[healpix.Key]*tileEntry{}, map[Ticket]*tileEntry{}
-	e.chunks = chunkCache{builder: builder, current: map[healpix.Key]*chunk{}}
 	e.screenDetail, e.aroundDetail = 1, 1
-	e.setPlanet(manifest)
+	e.setPlanet(newPlanet(manifest, 1))
+	p.engines = append(p.engines, e)
+	p.shareOut()
 	return e
 }
 
-func (e *Engine) setPlanet(manifest terrain.Manifest) {
-	e.planet = newPlanet(manifest)
-	e.sampler = terrain.NewSampler(manifest.TileRes, e.tiles.lookup)
-	e.recorder = terrain.NewSampler(manifest.TileRes, e.recordingLookup)
+func (e *Engine) setPlanet(next *planet) {
+	e.planet = next
+	e.sampler = terrain.NewSampler(next.TileRes, e.tiles.lookup)
+	e.recorder = terrain.NewSampler(next.TileRes, e.recordingLookup)
 	e.tree = e.newTree()
 	e.picker.reset(e.shown().planet, e.shownLookup)
 }
 
-// Rebuild forgets every chunk without releasing it, for a host that has lost them, and sets a new budget.
-func (e *Engine) Rebuild(budget Budget, builder Builder) {
-	e.chunks.builder = discard{}
-	if e.outgoing != nil {
-		e.dropOutgoing()
+// Exaggerate steepens all slopes by a factor of at least 1. It shrinks the radius that Shown gives, so heights and
+// altitudes keep their values, and level distances do not.
+func (e *Engine) Exaggerate(factor float64) {
+	if factor = max(factor, 1); factor != e.exaggeration {
+		e.exaggeration = factor
+		e.Invalidate(e.version, e.planet.stated, nil)
 	}
-	old := e.tree
-	e.tree = e.newTree()
-	e.dropTree(old)
-	budget.Chunks = max(budget.Chunks, MinChunks)
-	e.budget, e.backlog, e.drawn = budget, e.backlog[:0], e.drawn[:0]
-	e.chunks = chunkCache{builder: builder, current: map[healpix.Key]*chunk{}, evictions: e.chunks.evictions}
-	e.jump()
 }
 
-type discard struct{}
-
-func (discard) Build(Job)   {}
-func (discard) Release(int) {}
+// Exaggeration returns the factor in effect on screen, which is less than that asked for on a planet with deep basins.
+func (e *Engine) Exaggeration() float64 {
+	return e.shown().planet.stated.Radius / e.shown().planet.Radius
+}
 
 // SetView moves the camera. It costs nothing until the next Tick.
 func (e *Engine) SetView(view View) { e.view = view }
@@ -242,6 +230,6 @@ func (e *Engine) Stats() Stats {
 		ChunksWaiting: waiting,
 		Counters:      e.counters,
 		TilesResident: e.tiles.resident, TileEvictions: e.tiles.evictions, TilesInFlight: len(e.inFlight),
-		ChunksResident: e.chunks.count(), ChunkEvictions: e.chunks.evictions, ChunksWanted: e.wantedCount,
+		ChunksResident: e.pool.chunks.count(), ChunkEvictions: e.pool.chunks.evictions, ChunksWanted: e.wantedCount,
 	}
 }

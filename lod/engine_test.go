@@ -281,9 +281,78 @@ func TestRebuildRestoresTheSamePictureFromTilesInMemory(t *testing.T) {
 	w.rest()
 	hash := w.engine.DrawnSetHash()
 	w.chunks, w.covered, w.asked = map[int]*built{}, false, nil
-	w.engine.Rebuild(roomy(), w)
+	w.pool.Rebuild(roomy(), w)
 	w.rest()
 	if w.engine.DrawnSetHash() != hash || len(w.asked) > 0 {
 		t.Errorf("%d requests, hash %s, want %s", len(w.asked), w.engine.DrawnSetHash(), hash)
+	}
+}
+
+func TestViewsOfOnePoolFetchAndBuildNothingTwice(t *testing.T) {
+	w := newWorld(t, 1, testplanet.New(1, 8), roomy())
+	w.delay, w.buildsPerTick = 200*time.Millisecond, 20
+	w.look(20, 30, 800, 0, -30)
+	patched := w.planet.Patch(w.view.Point().Key(6))
+	views := []*world{w, w.split(w.planet), w.split(patched)}
+	w.until("all at rest", func() bool {
+		return !slices.ContainsFunc(views, func(v *world) bool { return v != w && v.tick() }) &&
+			!slices.ContainsFunc(views, func(v *world) bool {
+				return !v.engine.Settled() || v.engine.NextTick() != lod.Never || v.engine.Stats().ChunksWaiting > 0
+			})
+	})
+
+	alone := newWorld(t, 1, patched, roomy())
+	alone.engine.SetView(w.view)
+	alone.rest()
+	if views[1].engine.DrawnSetHash() != w.engine.DrawnSetHash() || views[2].engine.DrawnSetHash() != alone.engine.DrawnSetHash() {
+		t.Error("sharing changed a drawn set")
+	}
+	if len(w.builds) > len(alone.builds)*3/2 {
+		t.Errorf("three views built %d chunks, and one alone %d", len(w.builds), len(alone.builds))
+	}
+	fetched := map[healpix.Key]int{}
+	for _, v := range views {
+		for _, want := range v.asked {
+			if tile, _ := w.planet.Lookup(want.Key); tile != nil && !slices.Contains(v.cancelled, want.Ticket) && !patched.Changes(w.planet).Contains(want.Key) {
+				if fetched[want.Key]++; fetched[want.Key] > 1 {
+					t.Fatalf("tile %v was fetched twice", want.Key)
+				}
+			}
+		}
+	}
+	for _, v := range views {
+		v.engine.Close()
+	}
+	if len(w.chunks) > 0 {
+		t.Errorf("%d chunks outlived their engines", len(w.chunks))
+	}
+}
+
+func TestExaggerationSteepensWithoutFetchingAgain(t *testing.T) {
+	w := newWorld(t, 1, testplanet.New(1, 8), roomy())
+	w.look(20, 30, 3000, 0, -90)
+	w.rest()
+	before, _ := w.engine.Height(w.view.Point())
+	known := slices.Clone(w.asked)
+	w.engine.Exaggerate(4)
+	w.rest()
+	after, _ := w.engine.Height(w.view.Point())
+	again := func(want lod.Want) bool {
+		return slices.ContainsFunc(known, func(old lod.Want) bool { return old.Key == want.Key && want.Key.Level() <= 2 })
+	}
+	if after != before || w.engine.Exaggeration() != 4 || slices.ContainsFunc(w.asked[len(known):], again) {
+		t.Errorf("the ground went from %v to %v", before, after)
+	}
+}
+
+func TestAnEyeUndergroundLearnsTheFinestHeightBeforeSettling(t *testing.T) {
+	w := newWorld(t, 1, testplanet.New(1, 8), roomy())
+	w.engine.Configure(lod.Settings{NoPrefetch: true})
+	w.look(20, 30, -1500, 0, 0)
+	w.view.Lines = 20
+	w.engine.SetView(w.view)
+	w.settle()
+	if _, known := w.engine.Height(w.view.Point()); !known {
+		t.Error("the height is unknown")
 	}
 }

@@ -1,6 +1,8 @@
 package lod
 
 import (
+	"slices"
+
 	"github.com/terrella-viewer/terrella/terrain"
 	"github.com/terrella-viewer/terrella/terrain/healpix"
 )
@@ -19,8 +21,8 @@ type retiredTile struct {
 
 // Invalidate moves the engine to another version of the planet, in which only the changed tiles differ.
 // Requests made from now on are for that version, and so is DeliverFloor.
-func (e *Engine) Invalidate(manifest terrain.Manifest, changed terrain.Ranges) {
-	if manifest.Definition() != e.planet.Definition() {
+func (e *Engine) Invalidate(version terrain.Version, manifest terrain.Manifest, changed terrain.Ranges) {
+	if manifest.Definition() != e.planet.stated.Definition() {
 		changed = terrain.AllKeys()
 	}
 	replaced := e.tree
@@ -46,12 +48,14 @@ func (e *Engine) Invalidate(manifest terrain.Manifest, changed terrain.Ranges) {
 		e.tiles.forget(entry)
 	}
 
-	// The sea shapes every mesh.
-	if newPlanet(manifest).seaSeenFrom(terrain.MaxHeight) != e.planet.seaSeenFrom(terrain.MaxHeight) {
-		changed = terrain.AllKeys()
+	next := newPlanet(manifest, e.exaggeration)
+	for _, ch := range e.chunks {
+		if !next.shapesLike(e.planet) || slices.ContainsFunc(ch.inputs, changed.Contains) {
+			e.outdate(ch)
+		}
 	}
-	e.chunks.invalidate(changed)
-	e.setPlanet(manifest)
+	e.version = version
+	e.setPlanet(next)
 	e.screenDetail, e.backlog = 1, e.backlog[:0]
 	if replaced != nil {
 		e.dropTree(replaced)

@@ -110,6 +110,9 @@ func (e *Engine) ask(entries []*tileEntry, priority Priority) {
 			e.counters.CorruptTiles++
 			e.backOff(entry)
 		}
+		if e.borrowTile(entry) {
+			continue
+		}
 		if entry.retryAt > e.now {
 			e.askAgainAt = min(e.askAgainAt, entry.retryAt)
 			continue

@@ -102,6 +102,10 @@ func (e *Engine) want(n *node, distance float64, priority Priority) {
 		(n.resolved || n.key.Level() < e.planet.MaxLevel && e.wantedCount <= e.budget.Chunks)
 	for q := range n.children {
 		seen := e.sight.look(&n.quadrants[q])
+		// An eye that may be underground needs the finest data, to tell by how much.
+		if e.sight.alt < n.quadrants[q].low && n.key.Child(q).Contains(e.below) {
+			seen.distance, seen.beyondHorizon = 0, false
+		}
 		if !open || seen.beyondHorizon || seen.distance >= e.splitDistance(n, q, seen) {
 			e.unwant(n.children[q])
 			continue
@@ -123,7 +127,7 @@ func (e *Engine) splitDistance(n *node, q int, seen sighting) float64 {
 	// length is the largest flaw of the chunk, scaled to one pixel.
 	length := n.spec.Tolerance / meshPixels
 	if n.mayHaveTile() && (n.lit != n || n.source.HasChild(q)) {
-		texelPixels := portable.Lerp(texelPixelsAside*n.ease, texelPixelsAbove, seen.steepness)
+		texelPixels := portable.Lerp(float64(texelPixelsAside*n.ease), texelPixelsAbove, seen.steepness)
 		detail := e.planet.spacing(n.key.Level()) / texelPixels
 		if n.quadrants[q].high < e.sight.sea-darkDepth {
 			detail /= 3

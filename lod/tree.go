@@ -10,19 +10,28 @@ import (
 	"github.com/terrella-viewer/terrella/terrain/healpix"
 )
 
-// planet is a manifest with what follows from it.
+// planet is a manifest as it is drawn, with what follows from it.
 type planet struct {
 	terrain.Manifest
+	// stated is the manifest before exaggeration.
+	stated terrain.Manifest
 	// chunkLevels is the level of the smallest chunks.
 	chunkLevels int
 }
 
-func newPlanet(manifest terrain.Manifest) *planet {
-	p := &planet{Manifest: manifest, chunkLevels: manifest.MaxLevel + 2}
+// newPlanet exaggerates by shrinking the radius, so that heights and altitudes keep their true values.
+func newPlanet(manifest terrain.Manifest, exaggeration float64) *planet {
+	p := &planet{Manifest: manifest, stated: manifest, chunkLevels: manifest.MaxLevel + 2}
+	p.Radius = min(manifest.Radius, max(manifest.Radius/exaggeration, -3*manifest.MinHeight))
 	for p.spacing(p.chunkLevels) > 1 {
 		p.chunkLevels++
 	}
 	return p
+}
+
+// shapesLike reports whether the same tiles give the same chunks on both.
+func (p *planet) shapesLike(other *planet) bool {
+	return p.Radius == other.Radius && p.seaSeenFrom(terrain.MaxHeight) == other.seaSeenFrom(terrain.MaxHeight)
 }
 
 // spacing returns the metres between a chunk's lattice points.
@@ -138,7 +147,7 @@ func (e *Engine) removeNode(t *tree, n *node) {
 		e.tiles.release(entry)
 	}
 	if n.chunk != nil {
-		e.chunks.release(n.chunk)
+		e.pool.chunks.release(n.chunk)
 	}
 	if n.parent != nil {
 		n.parent.children[n.key.Quadrant()] = nil
@@ -204,7 +213,7 @@ func (e *Engine) resolve(n *node) {
 		b := &n.quadrants[q]
 		b.low, b.high = heightsWithin(n.key.Child(q), n.source, e.sampler, min(n.key.Level(), e.planet.MaxLevel))
 	}
-	n.chunk = e.chunks.find(n.spec)
+	n.chunk = e.findChunk(n.spec)
 }
 
 // specify sets the node's ease and the spec of its chunk.

@@ -68,6 +68,13 @@ func (f *Frame) Ray(x, y float64) mgl64.Vec3 {
 	return f.Forward.Add(f.Right.Mul(x * f.TanX)).Add(f.Up.Mul(y * f.TanY)).Normalize()
 }
 
+// Project returns where a point lies in the viewport, or false when it is behind the eye.
+func (f *Frame) Project(point mgl64.Vec3) (x, y float64, ok bool) {
+	to := point.Sub(f.Eye)
+	depth := portable.Dot(to, f.Forward)
+	return portable.Dot(to, f.Right) / (depth * f.TanX), portable.Dot(to, f.Up) / (depth * f.TanY), depth > 0
+}
+
 // sight answers what a view can see, and how far away it is.
 type sight struct {
 	Frame

@@ -20,6 +20,7 @@ const tickTime = 20 * time.Millisecond
 type world struct {
 	t      *testing.T
 	random *rand.Rand
+	pool   *lod.Pool
 	engine *lod.Engine
 	budget lod.Budget
 	now    time.Duration
@@ -31,9 +32,10 @@ type world struct {
 	delay   time.Duration
 	trouble float64
 	// withheld keys are never answered.
-	withheld func(healpix.Key) bool
-	replies  []reply
-	asked    []lod.Want
+	withheld  func(healpix.Key) bool
+	replies   []reply
+	asked     []lod.Want
+	cancelled []lod.Ticket
 
 	// buildsPerTick stands in for the host's time slice.
 	buildsPerTick int
@@ -61,8 +63,20 @@ func newWorld(t *testing.T, seed uint64, planet *testplanet.Planet, budget lod.B
 		versions: map[string]*testplanet.Planet{planet.Manifest().Credit: planet}, chunks: map[int]*built{},
 		withheld: func(healpix.Key) bool { return false },
 	}
-	w.engine = lod.New(planet.Manifest(), budget, w)
+	w.pool = lod.NewPool(budget, w)
+	w.engine = w.pool.NewEngine(planet.Version(), planet.Manifest())
 	return w
+}
+
+// split adds a view of a version to the pool. Its builds are listed by w.
+func (w *world) split(planet *testplanet.Planet) *world {
+	other := *w
+	w.versions[planet.Manifest().Credit] = planet
+	other.planet, other.replies, other.asked, other.covered = planet, nil, nil, false
+	other.engine = w.pool.NewEngine(planet.Version(), planet.Manifest())
+	other.engine.SetView(w.view)
+	w.pool.Relate(w.planet.Version(), planet.Version(), planet.Changes(w.planet))
+	return &other
 }
 
 func heightsOf(key healpix.Key, sampler *terrain.Sampler, maxLevel int) (heights [9]float64, ok bool) {
@@ -91,10 +105,10 @@ func (w *world) Build(job lod.Job) {
 		}
 	}
 	heights, known := heightsOf(job.Key, job.Sampler, job.Planet.MaxLevel)
-	if want, _ := heightsOf(job.Key, truth(w.planet), job.Planet.MaxLevel); !known || heights != want {
+	if want, _ := heightsOf(job.Key, truth(w.versions[job.Planet.Credit]), job.Planet.MaxLevel); !known || heights != want {
 		w.t.Fatalf("chunk %v was built from %v, want %v", job.Key, heights, want)
 	}
-	w.chunks[job.Slot] = &built{job.Key, heights, w.planet}
+	w.chunks[job.Slot] = &built{job.Key, heights, w.versions[job.Planet.Credit]}
 	w.builds = append(w.builds, job.Key)
 }
 
@@ -113,7 +127,7 @@ func (w *world) look(lat, lon, clearance, heading, pitch float64) {
 }
 
 func (w *world) publish(planet *testplanet.Planet) {
-	w.engine.Invalidate(planet.Manifest(), planet.Changes(w.planet))
+	w.engine.Invalidate(planet.Version(), planet.Manifest(), planet.Changes(w.planet))
 	w.planet, w.versions[planet.Manifest().Credit] = planet, planet
 }
 
@@ -123,6 +137,7 @@ func (w *world) tick() bool {
 	w.deliver()
 	w.engine.Tick(w.now)
 	wants, cancels := w.engine.Wants()
+	w.cancelled = append(w.cancelled, cancels...)
 	// Some cancels come too late, and the reply arrives anyway.
 	w.replies = slices.DeleteFunc(w.replies, func(r reply) bool { return r.Ticket%2 == 0 && slices.Contains(cancels, r.Ticket) })
 	for _, want := range wants {

@@ -30,24 +30,31 @@ type asset struct {
 	gzip, brotli []byte
 }
 
+func siteFiles() []string {
+	return []string{
+		"index.html", "web/sw.js", "web/loader.js", "web/importer.js", "web/viewer.css",
+		"web/dist/wasm_exec.js", "web/dist/viewer.wasm.gz", "web/dist/viewer.wasm.br", "web/dist/importer.wasm.gz",
+	}
+}
+
 func newSite(files fs.FS) (*site, error) {
 	var all []byte
 	contents := map[string][]byte{}
-	for _, name := range []string{
-		"index.html", "web/sw.js", "web/loader.js", "web/viewer.css",
-		"web/dist/wasm_exec.js", "web/dist/viewer.wasm.gz", "web/dist/viewer.wasm.br",
-	} {
+	for _, name := range siteFiles() {
 		content, err := fs.ReadFile(files, name)
 		if err != nil {
 			return nil, fmt.Errorf("this program was built without the viewer; build it with make build: %w", err)
 		}
 		contents[path.Base(name)], all = content, append(all, terrain.Hash(content)...)
 	}
-	program := &asset{contentType: "application/wasm", gzip: contents["viewer.wasm.gz"], brotli: contents["viewer.wasm.br"]}
-	s := &site{build: terrain.Hash(all)[:12], assets: map[string]*asset{"viewer.wasm": program}}
+	s := &site{build: terrain.Hash(all)[:12], assets: map[string]*asset{}}
+	for _, name := range []string{"viewer.wasm", "importer.wasm"} {
+		s.assets[name] = &asset{contentType: "application/wasm", gzip: contents[name+".gz"], brotli: contents[name+".br"]}
+	}
 
 	// The loading bar needs the size after decompression, which ends a gzip file.
-	size := binary.LittleEndian.Uint32(program.gzip[len(program.gzip)-4:])
+	program := contents["viewer.wasm.gz"]
+	size := binary.LittleEndian.Uint32(program[len(program)-4:])
 	fill := strings.NewReplacer("__BUILD__", s.build, "__PROTOCOL__", strconv.Itoa(wire.Protocol), "__VIEWER_BYTES__", strconv.Itoa(int(size)))
 	text := func(name, contentType string) *asset {
 		var packed bytes.Buffer
@@ -58,8 +65,10 @@ func newSite(files fs.FS) (*site, error) {
 		return &asset{contentType: contentType + "; charset=utf-8", gzip: packed.Bytes()}
 	}
 	s.page, s.worker = text("index.html", "text/html"), text("sw.js", "text/javascript")
-	s.assets["loader.js"], s.assets["wasm_exec.js"] = text("loader.js", "text/javascript"), text("wasm_exec.js", "text/javascript")
 	s.assets["viewer.css"] = text("viewer.css", "text/css")
+	for _, name := range []string{"loader.js", "importer.js", "wasm_exec.js"} {
+		s.assets[name] = text(name, "text/javascript")
+	}
 	return s, nil
 }
 

@@ -20,18 +20,19 @@ const (
 
 // ChoosePlanet implements panels.Actions.
 func (v *viewer) ChoosePlanet(name string) {
+	if name == v.link.Planet {
+		return
+	}
 	link := v.link
+	link.Compare = ""
 	link.Planet, link.Version, link.Camera, link.Mode = name, "", camera.Unset(), camera.Orbit
 	v.open(link)
 }
 
 // SetMode implements panels.Actions.
 func (v *viewer) SetMode(mode camera.Mode) {
-	if v.link.Mode = mode; v.rig != nil {
-		v.rig.SetMode(mode)
-	}
-	v.linkChanged()
-	v.repaint()
+	v.link.Mode = mode
+	v.applySettings()
 }
 
 func (v *viewer) nextMode() {
@@ -68,7 +69,7 @@ func (v *viewer) FlyToCoordinates(lat, lon float64) {
 	p := healpix.PointFromLatLon(lat, lon)
 	to := lod.Camera{Lat: lat, Lon: lon, Alt: above(v.engine.ShownHeight(p)), Pitch: -30, Fov: v.rig.Camera.Fov}
 	v.FlyTo(to)
-	v.askHeight(p, func(height float64) {
+	v.askHeight(v.pane, p, func(height float64) {
 		v.rig.Redirect(to, above(height))
 		v.moved()
 	}, func(string) {})
@@ -97,16 +98,22 @@ func (v *viewer) ChangeSettings(edit func(*settings.Settings)) {
 	v.showState()
 }
 
+// applySettings brings everything in line with the settings and the link, apart from its camera.
 func (v *viewer) applySettings() {
 	v.settings = v.link.Override(v.stored)
 	v.cache.SetBudget(v.settings.StorageBytes())
 	if !v.settings.Remember {
 		browser.Local.Set(remembersKey, "")
 	}
+	for _, p := range v.started() {
+		p.client.Remember()
+		p.engine.Configure(v.settings.Engine())
+		p.engine.Exaggerate(v.link.Exaggeration)
+		p.rig.SetMode(v.link.Mode)
+	}
 	if v.engine != nil {
-		v.client.Remember()
-		v.engine.Configure(v.settings.Engine())
-		if planet, _ := v.engine.Shown(); v.settings.Budget(planet.TileRes) != v.budget {
+		planet, _ := v.engine.Shown()
+		if v.settings.Budget(planet.TileRes) != v.budget || v.loose != (v.link.Overlays&camera.Wireframe != 0) {
 			v.rebuild()
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/terrella-viewer/terrella/internal/camera"
+	"github.com/terrella-viewer/terrella/lod"
 	"github.com/terrella-viewer/terrella/wasm/internal/browser"
 )
 
@@ -47,18 +48,21 @@ func (v *viewer) readAddress() {
 // open shows a link, keeping the ground in hand if it is of the same planet.
 func (v *viewer) open(link camera.Link) {
 	previous := v.link
-	if link.Planet == "" {
+	if link.Planet == "" && !v.showingDrop {
 		link.Planet = previous.Planet
 	}
 	v.link = link
 	v.applySettings()
-	if v.engine == nil || link.Planet != previous.Planet || link.Channel != previous.Channel || link.Version != previous.Version {
+	if v.engine == nil || v.showingDrop || link.Planet != previous.Planet || link.Channel != previous.Channel || link.Version != previous.Version {
+		v.showingDrop = false
 		v.connect()
 		return
 	}
 	planet, _ := v.engine.Shown()
-	v.rig.SetMode(link.Mode)
 	v.rig.Place(camera.Opening(link.Camera, planet, v.aspect()))
+	if started := v.started(); len(started) > 1 && !link.Linked() {
+		started[1].rig.Place(link.Second)
+	}
 	v.moved()
 }
 
@@ -66,6 +70,9 @@ func (v *viewer) currentLink() camera.Link {
 	link := v.link
 	if v.rig != nil {
 		link.Camera = v.rig.Camera
+	}
+	if started := v.started(); len(started) > 1 && link.Second != (lod.Camera{}) {
+		link.Second = started[1].rig.Camera
 	}
 	return link
 }
@@ -79,7 +86,7 @@ func (v *viewer) writeAddress(exact bool) {
 	}
 	v.panels.ShowPosition(v.rig.Camera)
 	fragment := "#" + v.currentLink().Fragment(exact)
-	if fragment != v.written && browser.Try(func() { js.Global().Get("history").Call("replaceState", nil, "", fragment) }) == nil {
+	if fragment != v.written && !v.showingDrop && browser.Try(func() { js.Global().Get("history").Call("replaceState", nil, "", fragment) }) == nil {
 		v.written = fragment
 	}
 }
@@ -87,7 +94,7 @@ func (v *viewer) writeAddress(exact bool) {
 // reloadOnce fetches the server's release of the viewer, at the same view. If that brings this one back, as a stale
 // proxy may, it does not try again.
 func (v *viewer) reloadOnce() {
-	if v.reloading || time.Since(v.started) < time.Minute && browser.Session.Get(reloadedKey) == v.build {
+	if v.reloading || time.Since(v.openedAt) < time.Minute && browser.Session.Get(reloadedKey) == v.build {
 		return
 	}
 	browser.Session.Set(reloadedKey, v.build)

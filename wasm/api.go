@@ -7,7 +7,10 @@ import (
 	"strings"
 	"syscall/js"
 
+	"github.com/go-gl/mathgl/mgl64"
+
 	"github.com/terrella-viewer/terrella/internal/camera"
+	"github.com/terrella-viewer/terrella/internal/client"
 	"github.com/terrella-viewer/terrella/terrain/healpix"
 	"github.com/terrella-viewer/terrella/wasm/internal/browser"
 )
@@ -65,31 +68,26 @@ func (v *viewer) getView(_, _ js.Value) any {
 
 func (v *viewer) settled(_, _ js.Value) any {
 	promise, resolve, reject := browser.NewPromise()
-	v.settling = append(v.settling, &settling{v.client.Confirm(), resolve, reject})
+	v.settling = append(v.settling, &settling{map[*client.Client]uint64{}, resolve, reject})
 	v.alarm.Soon()
 	return promise
 }
 
 func (v *viewer) pick(x, y js.Value) any {
-	across, down := number(x)/v.layout.Width, number(y)/v.layout.Height
-	onScreen := across >= 0 && across <= 1 && down >= 0 && down <= 1
-	if !onScreen || !v.drewGround {
-		return nil
+	at := mgl64.Vec2{number(x), number(y)}
+	if at[0] >= 0 && at[0] <= v.layout.Width && at[1] >= 0 && at[1] <= v.layout.Height {
+		if point, height, ok := v.groundAt(at); ok {
+			lat, lon := point.LatLon()
+			return map[string]any{"lat": lat, "lon": lon, "height": height}
+		}
 	}
-	_, frame := v.engine.Drawn()
-	hit, ok := v.engine.Pick(frame.Ray(2*across-1, 1-2*down), false)
-	if !ok {
-		return nil
-	}
-	planet, _ := v.engine.Shown()
-	lat, lon := healpix.PointFromVector(hit).LatLon()
-	return map[string]any{"lat": lat, "lon": lon, "height": hit.Len() - planet.Radius}
+	return nil
 }
 
 func (v *viewer) heightAt(lat, lon js.Value) any {
 	promise, resolve, reject := browser.NewPromise()
 	if math.Abs(number(lat)) <= 90 && math.Abs(number(lon)) <= 720 {
-		v.askHeight(healpix.PointFromLatLon(number(lat), number(lon)), func(height float64) { resolve(height) }, reject)
+		v.askHeight(v.pane, healpix.PointFromLatLon(number(lat), number(lon)), func(height float64) { resolve(height) }, reject)
 	} else {
 		reject("heightAt takes a latitude from -90 to 90 and a longitude, as numbers")
 	}
@@ -101,6 +99,9 @@ func (v *viewer) exactLink(_, _ js.Value) any {
 	link.Quality, link.Detail = v.settings.Quality, v.settings.Detail
 	if v.engine != nil {
 		link.Version = v.client.Ref().Version
+	}
+	if started := v.started(); len(started) > 1 {
+		link.Compare = string(started[1].client.Ref().Version)
 	}
 	page, _, _ := strings.Cut(location().Get("href").String(), "#")
 	return page + "#" + link.Fragment(true)

@@ -10,10 +10,11 @@ import (
 	"github.com/hajimehoshi/ebiten/v2"
 
 	"github.com/terrella-viewer/terrella/internal/camera"
-	"github.com/terrella-viewer/terrella/lod"
+	"github.com/terrella-viewer/terrella/internal/survey"
 	"github.com/terrella-viewer/terrella/terrain"
 	"github.com/terrella-viewer/terrella/wasm/internal/browser"
 	"github.com/terrella-viewer/terrella/wasm/internal/hud"
+	"github.com/terrella-viewer/terrella/wasm/internal/input"
 	"github.com/terrella-viewer/terrella/wasm/internal/render"
 )
 
@@ -39,6 +40,7 @@ type frames struct {
 	// redraw is set when the picture must be drawn although the engine's set is the same.
 	redraw, coasting, jumping bool
 	drewGround                bool
+	scenes                    []render.Scene
 	cost                      render.Cost
 	framesDrawn               int
 
@@ -72,26 +74,13 @@ func (v *viewer) measure() {
 	v.repaint()
 }
 
-func (v *viewer) aspect() float64 { return v.layout.Width / v.layout.Height }
+func (v *viewer) aspect() float64 { return v.layout.PaneWidth() / v.layout.Height }
 
 // sceneSize returns the device pixels that the ground is drawn in.
 func (v *viewer) sceneSize() (width, height int) {
 	quality, _ := v.settings.Quality.Level()
 	ratio := min(v.pixelRatio, quality.PixelRatio)
 	return max(int(math.Round(v.layout.Width*ratio)), 1), max(int(math.Round(v.layout.Height*ratio)), 1)
-}
-
-// moved hands the rig's camera to the engine.
-func (v *viewer) moved() {
-	if v.engine == nil {
-		return
-	}
-	_, height := v.sceneSize()
-	v.rig.Aspect = v.aspect()
-	v.engine.SetView(lod.View{Camera: v.rig.Camera, Aspect: v.aspect(), Lines: v.settings.Lines(float64(height))})
-	v.linkChanged()
-	v.wakeFrames()
-	v.alarm.Soon()
 }
 
 func (v *viewer) repaint() {
@@ -134,21 +123,13 @@ func (v *viewer) Update() error {
 		return nil
 	}
 
-	v.rig.ReducedMotion = v.reducedMotion
 	if in.NextMode {
 		v.nextMode()
 	}
-	before := v.rig.Camera
-	if in.FaceNorth {
-		north := before
-		north.Heading = 0
-		v.rig.FlyTo(north)
-	}
 	in.Jump, v.jumping = in.Jump || v.jumping, false
-	v.coasting = v.rig.Update(in.Input, seconds)
 	v.redraw = v.redraw || stick != v.devices.Stick()
-	if v.rig.Camera != before {
-		v.moved()
+	if target := v.panes[in.Pane]; target.rig != nil {
+		v.steer(target, in, seconds)
 	}
 	if v.coasting || in.Held {
 		v.wakeFrames()
@@ -156,13 +137,47 @@ func (v *viewer) Update() error {
 	return nil
 }
 
+// steer gives the input to one view. Others with a camera of their own go on coasting.
+func (v *viewer) steer(target *pane, in input.Frame, seconds float64) {
+	if in.Clicked && v.measuring {
+		v.measureTo(target, in.Pointer)
+	}
+	in.Visit = in.Visit && !v.measuring
+	if v.link.Linked() {
+		target = v.pane
+	}
+	if in.FaceNorth {
+		north := v.rig.Camera
+		north.Heading = 0
+		v.rig.FlyTo(north)
+	}
+	v.coasting = false
+	for _, p := range v.started() {
+		var given camera.Input
+		if p == target {
+			given = in.Input
+		} else if v.link.Linked() {
+			continue
+		}
+		before := p.rig.Camera
+		p.rig.ReducedMotion = v.reducedMotion
+		v.coasting = p.rig.Update(given, seconds) || v.coasting
+		if p.rig.Camera != before {
+			v.movedIn(p)
+		}
+	}
+}
+
 // Draw implements ebiten.Game. It draws nothing when nothing has changed.
 func (v *viewer) Draw(screen *ebiten.Image) {
 	if v.engine != nil && v.fatal == "" && !v.contextLost {
-		v.engine.Tick(v.clock())
-		if changed := v.engine.Cover(); changed || v.redraw {
+		for _, p := range v.started() {
+			p.engine.Tick(v.clock())
+			v.redraw = p.engine.Cover() || v.redraw
+		}
+		if v.redraw {
 			v.redraw = false
-			v.drawScene(screen)
+			v.drawScenes(screen)
 			v.wakeFrames()
 			v.alarm.Soon()
 		}
@@ -173,37 +188,60 @@ func (v *viewer) Draw(screen *ebiten.Image) {
 	}
 }
 
-func (v *viewer) drawScene(screen *ebiten.Image) {
-	scene := render.Scene{Sun: v.link.Sun, Holes: v.link.Holes}
-	if scene.Drawn, scene.Frame = v.engine.Drawn(); !v.engine.Covered() {
+func (v *viewer) drawScenes(screen *ebiten.Image) {
+	if !v.engine.Covered() {
 		return
 	}
-	scene.Planet, _ = v.engine.Shown()
-	scene.Width, scene.Height = v.sceneSize()
-	scene.Quality, _ = v.settings.Quality.Level()
+	canvas := render.Canvas{Holes: v.link.Holes}
+	canvas.Width, canvas.Height = v.sceneSize()
+	canvas.Quality, _ = v.settings.Quality.Level()
+
+	planet, _ := v.engine.Shown()
+	drawn, frame := v.engine.Drawn()
+	distance, ok := v.engine.Reach(frame.Forward)
+	if !ok {
+		distance = v.rig.Clearance()
+	}
+	var scales survey.Scales
+	if v.link.Overlays != 0 {
+		scales = survey.ScalesFor(planet, drawn, distance)
+	}
+
+	v.scenes = v.scenes[:0]
+	for i, p := range v.started() {
+		if !p.engine.Covered() {
+			continue
+		}
+		scene := render.Scene{Sun: v.link.Sun, Exaggeration: p.engine.Exaggeration(), Overlays: v.link.Overlays, Scales: scales}
+		scene.Left = canvas.Width * i / len(v.panes)
+		scene.Width = canvas.Width*(i+1)/len(v.panes) - scene.Left
+		scene.Planet, _ = p.engine.Shown()
+		scene.Drawn, scene.Frame = p.engine.Drawn()
+		// The first view shows how it differs from the second, which stays as it is for reference.
+		if started := v.started(); i == 0 && len(started) > 1 && scene.Overlays&camera.Difference != 0 {
+			scene.Other = started[1].engine
+		} else {
+			scene.Overlays &^= camera.Difference
+		}
+		v.scenes = append(v.scenes, scene)
+	}
 	var err error
-	if v.cost, err = v.renderer.Draw(&scene); err != nil {
+	if v.cost, err = v.renderer.Draw(canvas, v.scenes); err != nil {
 		v.fail("Terrella cannot draw: " + err.Error())
 	}
 	v.drewGround = true
 	v.framesDrawn++
-	v.drawHUD(screen, &scene)
-}
+	v.annotate(scales)
 
-func (v *viewer) drawHUD(screen *ebiten.Image, scene *render.Scene) {
 	if v.hud == nil {
 		v.hud = hud.New()
 	}
 	if !v.layout.Hidden {
-		v.updateMinimap(scene.Planet)
-	}
-	distance := v.rig.Clearance()
-	if ahead, ok := v.engine.Reach(scene.Frame.Forward); ok {
-		distance = ahead
+		v.updateMinimap(planet)
 	}
 	v.hud.Draw(screen, hud.State{
 		Layout: v.layout, Camera: v.rig.Camera, Push: v.devices.Stick(),
-		PixelMetres: distance * 2 * scene.Frame.TanY / v.layout.Height,
+		PixelMetres: distance * 2 * frame.TanY / v.layout.Height * v.engine.Exaggeration(),
 	})
 }
 

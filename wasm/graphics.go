@@ -6,6 +6,7 @@ import (
 	"syscall/js"
 	"time"
 
+	"github.com/terrella-viewer/terrella/internal/camera"
 	"github.com/terrella-viewer/terrella/lod"
 	"github.com/terrella-viewer/terrella/wasm/internal/browser"
 	"github.com/terrella-viewer/terrella/wasm/internal/render"
@@ -16,11 +17,11 @@ const restorePatience = 2 * time.Second
 
 // graphics is what lives on the GPU, and has to be made again when the context is lost.
 type graphics struct {
-	canvas      js.Value
-	renderer    *render.Renderer
-	chunks      *render.Chunks
-	budget      lod.Budget
-	contextLost bool
+	canvas             js.Value
+	renderer           *render.Renderer
+	chunks             *render.Chunks
+	budget             lod.Budget
+	loose, contextLost bool
 	// colorMap is the hash of the colour map that is shown or on its way.
 	colorMap        string
 	loadingColorMap bool
@@ -59,24 +60,24 @@ func (v *viewer) newRenderer() {
 
 // rebuild starts the chunks afresh, from the tiles in memory.
 func (v *viewer) rebuild() {
-	if v.engine != nil {
+	if v.pool != nil {
 		planet, _ := v.engine.Shown()
-		v.budget = v.settings.Budget(planet.TileRes)
-		v.engine.Rebuild(v.budget, v.newChunks())
+		v.pool.Rebuild(v.newChunks(planet.TileRes))
 		v.repaint()
 	}
 }
 
-func (v *viewer) newChunks() *render.Chunks {
-	v.chunks, v.uploadedBefore = v.renderer.NewChunks(v.budget.Chunks), 0
-	return v.chunks
+func (v *viewer) newChunks(tileRes int) (lod.Budget, *render.Chunks) {
+	v.budget, v.loose = v.settings.Budget(tileRes), v.link.Overlays&camera.Wireframe != 0
+	v.chunks, v.uploadedBefore = v.renderer.NewChunks(v.budget.Chunks, v.loose), 0
+	return v.budget, v.chunks
 }
 
 // followLook gets the shaders and the colour map ready for the planet on screen.
 func (v *viewer) followLook() {
 	planet, current := v.engine.Shown()
 	quality, _ := v.settings.Quality.Level()
-	v.renderer.Prepare(planet.Look, quality)
+	v.renderer.Prepare(planet.Look, quality, v.link.Overlays)
 	hash := planet.Look.ColorMap
 	if hash == v.colorMap || !current {
 		return
@@ -97,7 +98,7 @@ func (v *viewer) followLook() {
 		return
 	}
 	v.traffic.Requests++
-	v.network.Fetch(v.client.Ref().Path("colormap"), 2*time.Minute, func(_ int, body []byte) {
+	v.client.Network.Fetch(v.client.Ref().Path("colormap"), 2*time.Minute, func(_ int, body []byte) {
 		v.traffic.Bytes += len(body)
 		browser.DecodeImage(body, v.renderer.MaxImageSide(), func(bitmap js.Value) {
 			if !bitmap.Truthy() {

@@ -21,10 +21,10 @@ import (
 	"github.com/terrella-viewer/terrella/wasm/internal/panels"
 )
 
-// viewer is the page's one view. Its methods are spread over files by what sets them off.
+// viewer is the page. Its methods are spread over files by what sets them off.
 type viewer struct {
-	started time.Time
-	build   string
+	openedAt time.Time
+	build    string
 	// link is the address as it was opened and then changed. Once there is a rig, that has the camera.
 	link camera.Link
 	// stored is what persists, and settings is that with the link's overrides.
@@ -37,10 +37,10 @@ type viewer struct {
 	cache    *remember.Cache
 	traffic  client.Traffic
 
-	// The client and what follows last as long as the planet, channel and pin stay the same.
-	client *client.Client
-	engine *lod.Engine
-	rig    *camera.Rig
+	// The first pane is the one that the address and window.terrella are about. panes has it and any others.
+	*pane
+	panes []*pane
+	pool  *lod.Pool
 
 	devices *input.Devices
 	hud     *hud.HUD
@@ -51,10 +51,13 @@ type viewer struct {
 	work
 	address
 	promises
+	inspection
+	drops
 }
 
 func main() {
-	v := &viewer{started: time.Now(), build: browser.Document().Get("documentElement").Get("dataset").Get("build").String()}
+	v := &viewer{openedAt: time.Now(), build: browser.Document().Get("documentElement").Get("dataset").Get("build").String()}
+	v.pane, v.layout.Panes = &pane{}, 1
 	v.stored = settings.Parse(browser.Local.Get(settingsKey))
 	v.settings = v.stored
 	v.startWork()
@@ -63,10 +66,11 @@ func main() {
 	v.cache = remember.New(v.database, v.stored.StorageBytes())
 
 	canvas := browser.Document().Call("querySelector", "body > canvas") // Ebitengine's
-	v.devices, v.panels = input.New(canvas, v.wakeFrames), panels.New(v, canvas)
+	v.devices, v.panels = input.New(canvas, v.wakeFrames, v.hover), panels.New(v, canvas)
 	v.startFrames()
 	v.startGraphics()
 	v.startAddress()
+	v.startDrops()
 	v.publishAPI()
 
 	if v.fatal == "" {
@@ -77,7 +81,7 @@ func main() {
 	select {} // window.terrella goes on answering
 }
 
-func (v *viewer) clock() time.Duration { return time.Since(v.started) }
+func (v *viewer) clock() time.Duration { return time.Since(v.openedAt) }
 
 func (v *viewer) fail(message string) {
 	v.fatal = message

@@ -5,6 +5,7 @@ package main
 import (
 	"slices"
 
+	"github.com/terrella-viewer/terrella/internal/client"
 	"github.com/terrella-viewer/terrella/lod"
 	"github.com/terrella-viewer/terrella/terrain/healpix"
 )
@@ -16,38 +17,35 @@ type promises struct {
 }
 
 type settling struct {
-	question uint64
-	resolve  func(any)
-	reject   func(string)
+	// questions has what each client was asked about its channel.
+	questions map[*client.Client]uint64
+	resolve   func(any)
+	reject    func(string)
 }
 
 type heightQuestion struct {
+	pane   *pane
 	point  healpix.Point
 	probe  *lod.Probe
 	answer func(height float64)
 	reject func(string)
 }
 
-func (v *viewer) askHeight(p healpix.Point, answer func(float64), reject func(string)) {
-	v.heights = append(v.heights, &heightQuestion{point: p, answer: answer, reject: reject})
+func (v *viewer) askHeight(p *pane, point healpix.Point, answer func(float64), reject func(string)) {
+	v.heights = append(v.heights, &heightQuestion{pane: p, point: point, answer: answer, reject: reject})
 	v.alarm.Soon()
 }
 
-// askAgain puts the open questions to a new client.
-func (v *viewer) askAgain() {
-	for _, s := range v.settling {
-		s.question = v.client.Confirm()
-	}
-}
-
-func (v *viewer) dropHeights(reason string) {
-	for _, h := range v.heights {
-		if h.probe != nil {
-			h.probe.Close()
+func (v *viewer) dropHeights(p *pane, reason string) {
+	v.heights = slices.DeleteFunc(v.heights, func(h *heightQuestion) bool {
+		if h.pane == p {
+			if h.probe != nil {
+				h.probe.Close()
+			}
+			h.reject(reason)
 		}
-		h.reject(reason)
-	}
-	v.heights = nil
+		return h.pane == p
+	})
 }
 
 func (v *viewer) keepPromises() {
@@ -56,39 +54,46 @@ func (v *viewer) keepPromises() {
 			s.reject(failure)
 		}
 		v.settling = nil
-		v.dropHeights(failure)
+		v.dropHeights(v.pane, failure)
 	}
-	if v.engine == nil {
-		return
+	v.heights = slices.DeleteFunc(v.heights, v.answerHeight)
+	v.settling = slices.DeleteFunc(v.settling, v.answerSettled)
+}
+
+func (v *viewer) answerHeight(h *heightQuestion) bool {
+	if h.pane.engine == nil {
+		return false
 	}
-	v.heights = slices.DeleteFunc(v.heights, func(h *heightQuestion) bool {
-		if h.probe == nil {
-			h.probe = v.engine.Probe(h.point)
+	if h.probe == nil {
+		h.probe = h.pane.engine.Probe(h.point)
+		v.alarm.Soon()
+	}
+	height, known := h.probe.Height()
+	if known = known && h.pane.client.Current(0); known {
+		h.probe.Close()
+		h.answer(height)
+	}
+	return known
+}
+
+func (v *viewer) answerSettled(s *settling) bool {
+	settled := !v.redraw && !v.coasting && !v.contextLost && !v.loadingColorMap && !v.reloading && !v.importing()
+	for _, p := range v.panes {
+		if s.questions[p.client] == 0 {
+			s.questions[p.client] = p.client.Confirm()
 			v.alarm.Soon()
 		}
-		height, known := h.probe.Height()
-		if known = known && v.client.Current(0); known {
-			h.probe.Close()
-			h.answer(height)
-		}
-		return known
-	})
-	if len(v.settling) == 0 || v.redraw || v.coasting || v.rig.Flying() || v.contextLost || v.loadingColorMap || v.reloading || !v.engine.Settled() {
-		return
+		// A second view that has failed says so in a notice, and has nothing more to draw.
+		settled = settled && (p.client.Status().Failure != "" ||
+			p.engine != nil && p.engine.Settled() && !p.rig.Flying() && p.client.Current(s.questions[p.client]))
 	}
 	// A fragment that was just set has not been read yet.
-	if location().Get("hash").String() != v.written {
-		return
+	if !settled || location().Get("hash").String() != v.written {
+		return false
 	}
-	v.settling = slices.DeleteFunc(v.settling, func(s *settling) bool {
-		current := v.client.Current(s.question)
-		if current {
-			// Whoever waits may close the tab next, or read its address.
-			for v.cache.Flush() {
-			}
-			v.writeAddress(false)
-			s.resolve(nil)
-		}
-		return current
-	})
+	// Whoever waits may close the tab next, or read its address.
+	v.cache.FlushAll()
+	v.writeAddress(false)
+	s.resolve(nil)
+	return true
 }

@@ -20,11 +20,17 @@ func (v *viewer) stats(_, _ js.Value) any {
 	if catalog := v.client.Catalog(); catalog != nil {
 		channel, fingerprint = catalog.Name, catalog.Fingerprint
 	}
+	var views []any
+	for _, p := range v.started() {
+		views = append(views, map[string]any{
+			"version": string(p.client.Ref().Version), "drawnSetHash": p.engine.DrawnSetHash(), "chunksBuilt": p.engine.Stats().ChunksBuilt,
+		})
+	}
 	status, storage := v.client.Status(), v.cache.Stats()
 	return map[string]any{
 		"planet": v.link.Planet, "version": string(v.client.Ref().Version), "channel": channel, "fingerprint": fingerprint,
 		"build": v.build, "offline": status.Offline, "provisional": status.Provisional, "socket": v.client.OnSocket(),
-		"mode": string(v.link.Mode),
+		"mode": string(v.link.Mode), "views": views,
 
 		"drawnSetHash": hash, "chunksDrawn": len(drawn), "triangles": v.cost.Triangles, "drawCalls": v.cost.Calls, "frames": v.framesDrawn,
 		"tilesFetched": v.traffic.Tiles, "bytesFetched": v.traffic.Bytes, "requests": v.traffic.Requests,

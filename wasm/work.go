@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/terrella-viewer/terrella/internal/camera"
-	"github.com/terrella-viewer/terrella/internal/client"
 	"github.com/terrella-viewer/terrella/internal/wire"
 	"github.com/terrella-viewer/terrella/lod"
 	"github.com/terrella-viewer/terrella/terrain"
@@ -44,40 +43,11 @@ func (v *viewer) startWork() {
 	v.hidden = browser.Document().Get("hidden").Bool()
 	browser.On(browser.Document(), "visibilitychange", func(js.Value) {
 		v.hidden = browser.Document().Get("hidden").Bool()
-		v.client.Pause(v.hidden)
+		for _, p := range v.panes {
+			p.client.Pause(v.hidden)
+		}
 		v.alarm.Soon()
 	})
-}
-
-// connect starts on the planet of the link, in place of any other.
-func (v *viewer) connect() {
-	if v.client != nil {
-		v.client.Close()
-		v.dropHeights("another planet was opened")
-	}
-	v.engine, v.rig, v.drewGround, v.clientNotice = nil, nil, false, ""
-	v.client = client.New(client.Options{
-		Target:  client.Target{Planet: v.link.Planet, Channel: v.link.Channel, Version: v.link.Version},
-		Network: v.network, Cache: v.cache, Traffic: &v.traffic, Build: v.build,
-		NewEngine: v.newEngine, Clock: v.clock, Log: logMessage,
-	})
-	v.client.Pause(v.hidden)
-	v.askAgain()
-	v.alarm.Soon()
-}
-
-func (v *viewer) newEngine(planet terrain.Manifest) *lod.Engine {
-	v.budget = v.settings.Budget(planet.TileRes)
-	v.engine = lod.New(planet, v.budget, v.newChunks())
-	v.engine.Configure(v.settings.Engine())
-	v.link.Planet = planet.Name
-	v.rig = camera.NewRig(v.engine, camera.Opening(v.link.Camera, &planet, v.aspect()), v.aspect())
-	v.rig.SetMode(v.link.Mode)
-	v.moved()
-	if v.settings.Remember {
-		browser.Local.Set(remembersKey, "1")
-	}
-	return v.engine
 }
 
 func (v *viewer) slice() {
@@ -93,12 +63,16 @@ func (v *viewer) slice() {
 	}
 	if v.engine != nil && v.fatal == "" {
 		v.followLook()
-		before := v.rig.Camera
-		if v.rig.StayAboveGround(); v.rig.Camera != before {
-			v.moved()
-		}
-		if v.engine.NeedsFrame() {
-			v.wakeFrames()
+		v.followComparison()
+		v.noteVersion()
+		for _, p := range v.started() {
+			before := p.rig.Camera
+			if p.rig.StayAboveGround(); p.rig.Camera != before {
+				v.movedIn(p)
+			}
+			if p.engine.NeedsFrame() {
+				v.wakeFrames()
+			}
 		}
 	}
 	v.showState()
@@ -114,9 +88,11 @@ func (v *viewer) load(start time.Duration) {
 		v.alarm.Within(v.uploadsSince + frameTime - start)
 		return
 	}
-	next := v.client.Step(func() bool { return v.clock()-start < sliceTime && !overBudget() })
-	if next != lod.Never {
-		v.alarm.Within(next - v.clock())
+	for i, p := range v.panes {
+		deadline := start + sliceTime*time.Duration(i+1)/time.Duration(len(v.panes))
+		if next := p.client.Step(func() bool { return v.clock() < deadline && !overBudget() }); next != lod.Never {
+			v.alarm.Within(next - v.clock())
+		}
 	}
 }
 
@@ -133,6 +109,9 @@ func (v *viewer) showState() {
 	if status.Outdated {
 		v.reloadOnce()
 	}
+	if problem := v.panes[len(v.panes)-1].client.Status().Failure; len(v.panes) > 1 && problem != "" {
+		status.Notice = "Second view: " + problem
+	}
 	if status.Notice != v.clientNotice {
 		v.clientNotice, v.notice = status.Notice, status.Notice
 	}
@@ -140,6 +119,7 @@ func (v *viewer) showState() {
 		Hidden: v.link.HideHUD, Loading: !v.drewGround, Offline: status.Offline, Failure: v.failure(), Notice: v.notice,
 		ShowJump: v.touchScreen && v.link.Mode == camera.Walk,
 		Planet:   v.link.Planet, Mode: v.link.Mode, Sun: v.link.Sun, Settings: v.settings,
+		Inspection: v.link.Inspection, Measuring: v.measuring,
 		StoredBytes: v.cache.Stats().Bytes &^ (1<<16 - 1), // no finer than it is shown
 	}
 	if status.Newer != "" {

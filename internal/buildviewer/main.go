@@ -1,4 +1,4 @@
-// Command buildviewer compiles the browser program and writes it, compressed, to web/dist. Run it from the root of
+// Command buildviewer compiles the browser programs and writes them, compressed, to web/dist. Run it from the root of
 // the repository.
 package main
 
@@ -25,20 +25,26 @@ const (
 	dist = "web/dist"
 	// scratch is outside dist, so that the uncompressed program is not embedded.
 	scratch = ".cache/viewer"
+	// noBrotli is the quality of a program that few download, and that is not worth a minute of compression.
+	noBrotli = -1
 )
 
 func main() {
 	quality := flag.Int("brotli", brotli.BestCompression, "brotli quality, 0 to 11")
 	flag.Parse()
 	log.SetFlags(0)
-	if err := build(*quality); err != nil {
+	var group errgroup.Group
+	group.Go(copyRuntime)
+	group.Go(func() error { return build("viewer.wasm", "./wasm", *quality) })
+	group.Go(func() error { return build("importer.wasm", "./wasm/importer", noBrotli) })
+	if err := group.Wait(); err != nil {
 		log.Fatal("building the viewer: ", err)
 	}
 }
 
-func build(quality int) error {
-	output, stampFile := filepath.Join(scratch, "viewer.wasm"), filepath.Join(dist, "stamp")
-	compile := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", output, "./wasm")
+func build(name, pkg string, quality int) error {
+	output, stampFile := filepath.Join(scratch, name), filepath.Join(dist, name+".stamp")
+	compile := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", output, pkg)
 	compile.Env, compile.Stderr = append(os.Environ(), "GOOS=js", "GOARCH=wasm"), os.Stderr
 	if err := compile.Run(); err != nil {
 		return err
@@ -54,21 +60,17 @@ func build(quality int) error {
 		return nil
 	}
 
-	log.Printf("compressing the viewer (%.1f MB, brotli %d)", float64(len(program))/1e6, quality)
+	log.Printf("compressing %s (%.1f MB)", name, float64(len(program))/1e6)
 	if err := os.RemoveAll(stampFile); err != nil {
 		return err
 	}
-	var group errgroup.Group
-	group.Go(copyRuntime)
-	group.Go(func() error {
-		return compress("viewer.wasm.br", program, func(w io.Writer) io.WriteCloser {
+	err = compress(name+".gz", program, func(w io.Writer) io.WriteCloser { return gzip.NewWriter(w) })
+	if err == nil && quality != noBrotli {
+		err = compress(name+".br", program, func(w io.Writer) io.WriteCloser {
 			return brotli.NewWriterOptions(w, brotli.WriterOptions{Quality: quality, LGWin: 24})
 		})
-	})
-	group.Go(func() error {
-		return compress("viewer.wasm.gz", program, func(w io.Writer) io.WriteCloser { return gzip.NewWriter(w) })
-	})
-	if err := group.Wait(); err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	return os.WriteFile(stampFile, stamp, 0o644)

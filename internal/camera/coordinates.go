@@ -31,6 +31,11 @@ func ParseCoordinates(text string) (lat, lon float64, err error) {
 			letters += words[i]
 		}
 	}
+	for i := 1; i < len(text)-1 && letters != ""; i++ {
+		if text[i] == ',' && unicode.IsDigit(rune(text[i-1])) && unicode.IsDigit(rune(text[i+1])) {
+			return 0, 0, errCoordinates // a decimal comma would pass for minutes
+		}
+	}
 	if letters == "" && len(words) == 2 {
 		letters, groups = "NE", [][]string{words[:1], words[1:]}
 	}

@@ -37,6 +37,7 @@ type Link struct {
 	Quality        settings.Quality
 	Detail         int
 	HideHUD, Holes bool
+	Inspection
 }
 
 // Unset returns a camera that names nothing.
@@ -63,7 +64,7 @@ func Fields(c *lod.Camera) [6]Field {
 
 // ParseLink reads a fragment. It also returns the keys whose values it could not use.
 func ParseLink(fragment string) (link Link, ignored []string) {
-	link = Link{Camera: Unset(), Mode: Orbit, Sun: DefaultSun}
+	link = Link{Camera: Unset(), Mode: Orbit, Sun: DefaultSun, Inspection: Inspection{Exaggeration: 1}}
 	values, err := url.ParseQuery(strings.TrimPrefix(fragment, "#"))
 	if err != nil {
 		ignored = append(ignored, "a part that is not key=value")
@@ -113,7 +114,7 @@ func (l *Link) set(key, value string) bool {
 	case key == "debug" && word == "holes":
 		l.Holes = true
 	default:
-		return false
+		return l.Inspection.set(key, word)
 	}
 	return true
 }
@@ -126,7 +127,6 @@ func (l Link) Fragment(exact bool) string {
 			parts = append(parts, key+"="+value)
 		}
 	}
-	spell := func(value float64) string { return strconv.FormatFloat(value+0, 'f', -1, 64) }
 	add("planet", l.Planet, l.Planet != "")
 	for _, field := range Fields(&l.Camera) {
 		value := *field.Value
@@ -141,10 +141,14 @@ func (l Link) Fragment(exact bool) string {
 	add("v", string(l.Version), l.Version != "")
 	add("quality", string(l.Quality), l.Quality != "")
 	add("detail", strconv.Itoa(l.Detail), l.Detail != 0)
+	l.Inspection.spell(add)
 	add("hud", "0", l.HideHUD)
 	add("debug", "holes", l.Holes)
 	return strings.Join(parts, "&")
 }
+
+// spell adds zero, which turns -0 into 0.
+func spell(value float64) string { return strconv.FormatFloat(value+0, 'f', -1, 64) }
 
 // Override returns the opener's settings with those that the link names.
 func (l Link) Override(s settings.Settings) settings.Settings {
@@ -186,7 +190,7 @@ func normalize(c lod.Camera, planet *terrain.Manifest) lod.Camera {
 	c.Alt = clamp(c.Alt, planet.MinHeight, planet.MaxHeight+maxAltitude*planet.Radius)
 	c.Lon = math.Remainder(c.Lon, 360)
 	if c.Heading = math.Mod(c.Heading, 360); c.Heading < 0 {
-		c.Heading += 360
+		c.Heading = math.Mod(c.Heading+360, 360) // the sum can round to 360
 	}
 	return c
 }

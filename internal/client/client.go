@@ -49,7 +49,7 @@ type Options struct {
 	// Build names this viewer. When the server hands out another, Status says so.
 	Build string
 	// NewEngine is called once, when the planet is known.
-	NewEngine func(terrain.Manifest) *lod.Engine
+	NewEngine func(terrain.Version, terrain.Manifest) *lod.Engine
 	// Clock is any steady clock.
 	Clock func() time.Duration
 	Log   func(message string)
@@ -109,7 +109,8 @@ func (c *Client) Step(more func() bool) (next time.Duration) {
 		c.route()
 		c.send()
 	}
-	for c.Cache.Reading() && c.Cache.Flush() && more() {
+	for reading := true; reading; {
+		reading = c.Cache.Reading() && c.Cache.Flush() && more()
 	}
 	for c.engine != nil && !busy && c.engine.BuildNext() {
 		busy = !more()

@@ -102,14 +102,14 @@ func (c *Client) route() {
 			return true
 		}
 		version, remembered := c.Cache.Version(c.idOf(r))
-		changed, compared := c.since[version]
-		switch {
-		case remembered && !compared:
-			if c.confirmed() {
-				c.askSince(version)
-			}
+		if !remembered {
+			c.miss(r)
+			return true
+		}
+		switch changed, compared := c.Since(version); {
+		case !compared:
 			return false
-		case remembered && !changed.Contains(r.Key):
+		case !changed.Contains(r.Key):
 			c.Cache.Get(c.idOf(r), c.origin, func(tile []byte) {
 				if r.tile = tile; tile == nil {
 					c.miss(r)

@@ -201,9 +201,9 @@ func (c *Client) move(next head, changed terrain.Ranges) {
 	}
 	c.adopt(next, since)
 	if c.engine == nil {
-		c.engine = c.NewEngine(next.Manifest)
+		c.engine = c.NewEngine(next.Version, next.Manifest)
 	} else {
-		c.engine.Invalidate(next.Manifest, changed)
+		c.engine.Invalidate(next.Version, next.Manifest, changed)
 	}
 	c.rememberHead()
 }
@@ -213,6 +213,15 @@ func (c *Client) adopt(next head, since map[terrain.Version]terrain.Ranges) {
 	c.head, c.since = next, since
 	c.origin = remember.Origin{Source: next.Source, Definition: next.Manifest.Definition()}
 	clear(c.asking)
+}
+
+// Since returns the tiles that differ between another version and the one in hand, or false until the server has said.
+func (c *Client) Since(other terrain.Version) (terrain.Ranges, bool) {
+	changed, known := c.since[other]
+	if !known && c.confirmed() {
+		c.askSince(other)
+	}
+	return changed, known
 }
 
 // askSince finds out which tiles remembered from an older version are still right.
@@ -279,7 +288,7 @@ func (c *Client) recallHead() {
 		}
 		c.Planet = planet
 		c.adopt(note, since)
-		c.engine = c.NewEngine(note.Manifest)
+		c.engine = c.NewEngine(note.Version, note.Manifest)
 		return
 	}
 }

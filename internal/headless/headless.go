@@ -77,9 +77,10 @@ func New(options Options) *Viewer {
 
 func (v *Viewer) clock() time.Duration { return time.Since(v.started) }
 
-func (v *Viewer) newEngine(planet terrain.Manifest) *lod.Engine {
+func (v *Viewer) newEngine(version terrain.Version, planet terrain.Manifest) *lod.Engine {
 	v.chunks.parts = map[int][9]int{}
-	v.Engine = lod.New(planet, v.options.Settings.Budget(planet.TileRes), &v.chunks)
+	v.Engine = lod.NewPool(v.options.Settings.Budget(planet.TileRes), &v.chunks).NewEngine(version, planet)
+	v.Engine.Exaggerate(v.options.Link.Exaggeration)
 	v.Engine.Configure(v.options.Settings.Engine())
 	aspect := float64(v.options.Width) / float64(v.options.Height)
 	v.Rig = camera.NewRig(v.Engine, camera.Opening(v.options.Link.Camera, &planet, aspect), aspect)
@@ -118,8 +119,8 @@ func (v *Viewer) Run(ctx context.Context, done func() bool) error {
 		}
 		select {
 		case callback := <-v.events:
-			for callback(); v.takeEvent(); {
-			}
+			callback()
+			v.takeEvents()
 		case <-time.After(min(next-v.clock(), frameTime)):
 		case <-ctx.Done():
 			return ctx.Err()
@@ -127,13 +128,14 @@ func (v *Viewer) Run(ctx context.Context, done func() bool) error {
 	}
 }
 
-func (v *Viewer) takeEvent() bool {
-	select {
-	case callback := <-v.events:
-		callback()
-		return true
-	default:
-		return false
+func (v *Viewer) takeEvents() {
+	for {
+		select {
+		case callback := <-v.events:
+			callback()
+		default:
+			return
+		}
 	}
 }
 
@@ -160,8 +162,7 @@ func (v *Viewer) Triangles() (reduced, full int) {
 
 // Close ends all connections, after writing what is to be remembered.
 func (v *Viewer) Close() {
-	for v.Cache.Flush() {
-	}
+	v.Cache.FlushAll()
 	v.Client.Close()
 	v.stop()
 	v.running.Wait()

@@ -51,6 +51,13 @@ func (c *Cache) Flush() bool {
 	return true
 }
 
+// FlushAll hands the storage all the jobs that it has room for.
+func (c *Cache) FlushAll() {
+	for more := true; more; {
+		more = c.Flush()
+	}
+}
+
 func (c *Cache) put(name string, record []byte) {
 	c.deletes = slices.DeleteFunc(c.deletes, func(deleted string) bool { return deleted == name })
 	c.unwritten[name] = record

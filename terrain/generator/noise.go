@@ -16,7 +16,7 @@ type noise struct {
 
 func newNoise(seed uint64) *noise {
 	n := &noise{seed: scramble(seed)}
-	unit := func(i int) float64 { return float64(scramble(n.seed+uint64(i))>>11) / (1 << 53) }
+	unit := func(i int) float64 { return float64(float64(scramble(n.seed+uint64(i))>>11) / (1 << 53)) }
 	for i := range n.gradients {
 		z := portable.MulAdd(unit(2*i), 2, -1)
 		sin, cos := portable.Sincos(float64(unit(2*i+1) * 360))

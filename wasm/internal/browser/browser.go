@@ -3,7 +3,10 @@
 // Package browser wraps the browser's events, network and storage for Go. It knows nothing of planets.
 package browser
 
-import "syscall/js"
+import (
+	"syscall/js"
+	"time"
+)
 
 // Document returns the page.
 func Document() js.Value { return js.Global().Get("document") }
@@ -88,6 +91,18 @@ func Array(data []byte) js.Value {
 	js.CopyBytesToJS(array, data)
 	return array
 }
+
+// Download offers a Blob as a file.
+func Download(name string, blob js.Value) {
+	link := Document().Call("createElement", "a")
+	link.Set("href", js.Global().Get("URL").Call("createObjectURL", blob))
+	link.Set("download", name)
+	link.Call("click")
+	time.AfterFunc(time.Minute, func() { js.Global().Get("URL").Call("revokeObjectURL", link.Get("href")) })
+}
+
+// Blob copies bytes into a new Blob.
+func Blob(data []byte) js.Value { return js.Global().Get("Blob").New([]any{Array(data)}) }
 
 // Shelf is localStorage or sessionStorage. Where the browser forbids it, it holds nothing.
 type Shelf string

@@ -21,5 +21,5 @@ func DecodeImage(data []byte, maxSide int, done func(bitmap js.Value)) {
 		done(bitmap)
 		bitmap.Call("close")
 	}
-	Await(js.Global().Call("createImageBitmap", js.Global().Get("Blob").New([]any{Array(data)})), decoded)
+	Await(js.Global().Call("createImageBitmap", Blob(data)), decoded)
 }

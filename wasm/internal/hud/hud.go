@@ -13,6 +13,7 @@ import (
 	"github.com/go-gl/mathgl/mgl64"
 	"github.com/hajimehoshi/ebiten/v2"
 
+	"github.com/terrella-viewer/terrella/internal/survey"
 	"github.com/terrella-viewer/terrella/lod"
 )
 
@@ -57,6 +58,9 @@ func (h *HUD) Draw(screen *ebiten.Image, state State) {
 		h.compass, h.marker = paintCompass(h.scale), paintMarker(h.scale)
 		h.stick, h.knob = paintDisc(stickRadius, h.scale, "rgba(14, 19, 28, 0.4)"), paintDisc(knobRadius, h.scale, "rgba(238, 242, 247, 0.7)")
 	}
+	for pane := 1; pane < state.Panes; pane++ {
+		h.stretch(h.white, state.FromPane(pane, -1, 1).Sub(mgl64.Vec2{1, 0}), mgl64.Vec2{2, state.Height}, color.Black)
+	}
 	h.drawMinimap(state)
 	h.drawScaleBar(state)
 	h.sprite(h.compass, state.Compass().Center, -state.Camera.Heading)
@@ -78,13 +82,7 @@ func (h *HUD) drawScaleBar(state State) {
 	if state.PixelMetres <= 0 {
 		return
 	}
-	longest := max(longestBar*state.PixelMetres, 0.01)
-	metres := math.Pow10(int(math.Floor(math.Log10(longest))))
-	if 5*metres <= longest {
-		metres *= 5
-	} else if 2*metres <= longest {
-		metres *= 2
-	}
+	metres := survey.Round(max(longestBar*state.PixelMetres, 0.01))
 	if h.labels[metres] == nil {
 		h.labels[metres] = paintLabel(spellLength(metres), h.scale)
 	}

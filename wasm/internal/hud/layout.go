@@ -13,6 +13,24 @@ type Layout struct {
 	// Scale is the pixels of the HUD's canvas in one CSS pixel.
 	Scale             float64
 	Hidden, ShowStick bool
+	// Panes is the number of views, side by side.
+	Panes int
+}
+
+// PaneWidth returns the width of one view.
+func (l Layout) PaneWidth() float64 { return l.Width / float64(l.Panes) }
+
+// PaneAt returns the view at a distance from the left.
+func (l Layout) PaneAt(x float64) int { return max(min(int(x/l.PaneWidth()), l.Panes-1), 0) }
+
+// InPane returns where a point lies in a view, from (-1, -1) at its lower left to (1, 1).
+func (l Layout) InPane(pane int, p mgl64.Vec2) mgl64.Vec2 {
+	return mgl64.Vec2{2*(p[0]/l.PaneWidth()-float64(pane)) - 1, 1 - 2*p[1]/l.Height}
+}
+
+// FromPane is the reverse of InPane.
+func (l Layout) FromPane(pane int, x, y float64) mgl64.Vec2 {
+	return mgl64.Vec2{((x+1)/2 + float64(pane)) * l.PaneWidth(), (1 - y) / 2 * l.Height}
 }
 
 // Disc is a round part. It has no radius when it is not shown.

@@ -23,6 +23,9 @@ type Frame struct {
 	// Held means that a button, a key or a finger is down, or that a gamepad must be watched.
 	Held                bool
 	NextMode, FaceNorth bool
+	// Pane is the view that the input is for, and Clicked means that the Pointer was pressed and let go in place.
+	Pane    int
+	Clicked bool
 }
 
 // Devices remembers what a gesture needs from earlier frames. Its positions are CSS pixels.
@@ -30,7 +33,10 @@ type Devices struct {
 	layout hud.Layout
 	cursor mgl64.Vec2
 	// pressed is where a button went down since the last frame, which on a slow device is far from the cursor.
-	pressed, visited *mgl64.Vec2
+	pressed, visited, clicked *mgl64.Vec2
+	// wheeled is where the wheel last turned, and pane the view that was last pressed or wheeled in.
+	wheeled mgl64.Vec2
+	pane    int
 	// pinching means that the wheel events of this frame came from a pinch on a trackpad.
 	pinching bool
 	touches  touches
@@ -38,15 +44,23 @@ type Devices struct {
 }
 
 // New listens for the little that Ebitengine leaves out. Its canvas must exist.
-func New(canvas js.Value, wake func()) *Devices {
+func New(canvas js.Value, wake func(), hover func(x, y float64)) *Devices {
 	d := &Devices{}
 	place := func(event js.Value) *mgl64.Vec2 {
 		return &mgl64.Vec2{event.Get("clientX").Float(), event.Get("clientY").Float()}
 	}
+	var downAt mgl64.Vec2
+	browser.On(canvas, "pointerup", func(event js.Value) {
+		if at := place(event); at.Sub(downAt).Len() < 5 && event.Get("button").Int() == 0 {
+			d.clicked = at
+			wake()
+		}
+	})
 	browser.On(canvas, "pointerdown", func(event js.Value) {
 		// A drag goes on over the panels and beyond the window.
 		_ = browser.Try(func() { canvas.Call("setPointerCapture", event.Get("pointerId")) })
 		d.pressed = place(event)
+		downAt, d.pane = *d.pressed, d.layout.PaneAt(d.pressed[0])
 		if event.Get("pointerType").String() == "touch" && event.Get("isPrimary").Bool() && d.touches.tap(*d.pressed, event.Get("timeStamp").Float()) {
 			d.visited = d.pressed
 		}
@@ -55,13 +69,17 @@ func New(canvas js.Value, wake func()) *Devices {
 		d.visited = place(event)
 		wake()
 	})
-	browser.On(canvas, "wheel", func(event js.Value) { d.pinching = event.Get("ctrlKey").Bool() })
+	browser.On(canvas, "wheel", func(event js.Value) {
+		d.pinching, d.wheeled = event.Get("ctrlKey").Bool(), *place(event)
+		d.pane = d.layout.PaneAt(d.wheeled[0])
+	})
 	browser.On(canvas, "touchcancel", func(js.Value) { d.touches.cancel() })
 
 	// Ebitengine would draw for every hover, and would swallow Tab and the browser's shortcuts.
 	browser.On(js.Global(), "mousemove", func(event js.Value) {
 		if event.Get("buttons").Int() == 0 && event.Get("target").Equal(canvas) {
 			event.Call("stopPropagation")
+			hover(place(event).Elem())
 		}
 	})
 	browser.On(js.Global(), "keydown", func(event js.Value) {
@@ -76,7 +94,8 @@ func New(canvas js.Value, wake func()) *Devices {
 
 // Read gathers the input since the last frame.
 func (d *Devices) Read(layout hud.Layout, seconds float64) (f Frame) {
-	d.layout = layout
+	d.layout, d.pane = layout, min(d.pane, layout.Panes-1)
+	f.Pane = d.pane
 	f.FaceNorth = d.pressed != nil && layout.Compass().Holds(*d.pressed)
 	d.readMouse(&f)
 	d.readTouches(&f)
@@ -85,15 +104,18 @@ func (d *Devices) Read(layout hud.Layout, seconds float64) (f Frame) {
 	if d.visited != nil && !layout.Compass().Holds(*d.visited) {
 		f.Visit, f.Pointer = true, d.onScreen(*d.visited)
 	}
+	if d.clicked != nil && !layout.Compass().Holds(*d.clicked) {
+		f.Clicked, f.Pointer = true, d.onScreen(*d.clicked)
+	}
 	for i := range f.Move {
 		f.Move[i] = mgl64.Clamp(f.Move[i], -1, 1)
 	}
-	d.pressed, d.visited = nil, nil
+	d.pressed, d.visited, d.clicked = nil, nil, nil
 	return f
 }
 
 func (d *Devices) onScreen(p mgl64.Vec2) mgl64.Vec2 {
-	return mgl64.Vec2{2*p[0]/d.layout.Width - 1, 1 - 2*p[1]/d.layout.Height}
+	return d.layout.InPane(d.pane, p)
 }
 
 func (d *Devices) readMouse(f *Frame) {
@@ -112,8 +134,9 @@ func (d *Devices) readMouse(f *Frame) {
 	left := down(ebiten.MouseButtonLeft)
 	f.Tilting = down(ebiten.MouseButtonRight) || down(ebiten.MouseButtonMiddle) || left && ebiten.IsKeyPressed(ebiten.KeyControl)
 	f.Grabbing = left && !f.Tilting
-	f.Pointer = d.onScreen(d.cursor)
+	f.Pointer = d.onScreen(d.wheeled)
 	if f.Grabbing || f.Tilting {
+		f.Pointer = d.onScreen(d.cursor)
 		f.Held, f.Drag = true, f.Pointer.Sub(d.onScreen(previous))
 	}
 	_, wheel := ebiten.Wheel()

@@ -30,6 +30,7 @@ type Actions interface {
 	ChangeSettings(edit func(*settings.Settings))
 	ForgetGround()
 	DismissNotice()
+	InspectorActions
 }
 
 // State is what the panels show.
@@ -43,6 +44,8 @@ type State struct {
 	Sun         float64
 	Settings    settings.Settings
 	StoredBytes int
+	Inspection  camera.Inspection
+	Measuring   bool
 }
 
 // Panels touches the page only when what it shows has changed.
@@ -53,6 +56,7 @@ type Panels struct {
 	names    []string
 	places   []terrain.Place
 	position string
+	inspector
 }
 
 // New wires up the page. scene is the element that takes the keys which move the camera.
@@ -64,6 +68,7 @@ func New(actions Actions, scene js.Value) *Panels {
 	p.wireToolbar()
 	p.wirePlaces()
 	p.wireSettings()
+	p.wireInspector()
 	browser.On(js.Global(), "keydown", p.shortcut)
 	return p
 }
@@ -136,7 +141,7 @@ func (p *Panels) wireSettings() {
 }
 
 func (p *Panels) shortcut(event js.Value) {
-	if p.shown == nil || event.Get("ctrlKey").Truthy() || event.Get("metaKey").Truthy() || browser.Document().Call("querySelector", "dialog[open]").Truthy() {
+	if p.shown == nil || event.Get("ctrlKey").Truthy() || event.Get("metaKey").Truthy() || browser.Document().Call("querySelector", "dialog[open], input:not([type]):focus").Truthy() {
 		return
 	}
 	switch key := event.Get("key").String(); key {
@@ -157,7 +162,11 @@ func (p *Panels) Show(s State) {
 	if p.shown == nil || p.shown.Settings != s.Settings {
 		p.showSettings(s.Settings)
 	}
+	if p.shown == nil || p.shown.Inspection != s.Inspection {
+		showInspection(s.Inspection)
+	}
 	p.shown = &s
+	browser.Element("measure").Call("setAttribute", "aria-pressed", s.Measuring)
 	curtain := s.Loading || s.Failure != ""
 	for id, shown := range map[string]bool{
 		"curtain": curtain, "progress": s.Failure == "", "escape": s.Failure != "" && s.ChannelLink != "",
@@ -190,16 +199,6 @@ func (p *Panels) showSettings(s settings.Settings) {
 
 // ShowPlanets fills the planet picker, and the places of the current planet.
 func (p *Panels) ShowPlanets(names []string, current *terrain.Manifest) {
-	fill := func(id, tag string, count int, item func(i int) (text, value string)) {
-		parent := browser.Element(id)
-		parent.Call("replaceChildren")
-		for i := range count {
-			element := parent.Call("appendChild", browser.Document().Call("createElement", tag))
-			text, value := item(i)
-			element.Set("textContent", text)
-			element.Set("value", value)
-		}
-	}
 	if !slices.Equal(names, p.names) {
 		p.names = names
 		fill("planet", "option", len(names), func(i int) (string, string) { return names[i], names[i] })
@@ -220,6 +219,18 @@ func (p *Panels) ShowPosition(c lod.Camera) {
 	if position := fmt.Sprintf("%.4f, %.4f  ·  %s", c.Lat, c.Lon, altitude); position != p.position {
 		p.position = position
 		setText("position", position)
+	}
+}
+
+// fill replaces the children of an element.
+func fill(id, tag string, count int, item func(i int) (text, value string)) {
+	parent := browser.Element(id)
+	parent.Call("replaceChildren")
+	for i := range count {
+		element := parent.Call("appendChild", browser.Document().Call("createElement", tag))
+		text, value := item(i)
+		element.Set("textContent", text)
+		element.Set("value", value)
 	}
 }
 

@@ -3,6 +3,7 @@
 package render
 
 import (
+	"math"
 	"syscall/js"
 	"unsafe"
 
@@ -67,6 +68,8 @@ type Chunks struct {
 	planet   *terrain.Manifest
 	builder  *mesh.Builder
 	absolute []uint32
+	// loose chunks share no vertices between triangles, so that a shader can find their edges.
+	loose bool
 	// Uploaded counts the bytes sent to the GPU.
 	Uploaded int
 }
@@ -100,9 +103,20 @@ func (c *Chunks) Build(job lod.Job) {
 	}
 	geometry := c.builder.Build(job.Spec, job.Sampler)
 	c.table.place(job.Slot, geometry.Origin, job.SkirtDepth)
+	if c.loose {
+		loosen(geometry)
+	}
 	c.uploadGeometry(job.Slot, geometry)
 	if job.Lit {
 		c.uploadTexels(job.Slot, c.builder.Light())
+	}
+}
+
+func loosen(g *mesh.Geometry) {
+	shared := g.Vertices
+	g.Vertices = make([]mesh.Vertex, len(g.Indices))
+	for i, index := range g.Indices {
+		g.Vertices[i], g.Indices[i] = shared[index], uint16(i)
 	}
 }
 
@@ -147,10 +161,13 @@ func (c *Chunks) describeVertices() {
 }
 
 func (c *Chunks) uploadTexels(slot int, texels *mesh.Texels) {
-	// Half floats are finest near zero, which is where the coast needs it.
+	// A half float is finest near zero, where the coast needs it. What it loses higher up goes in a spare byte.
 	datum := float32(datumOf(c.planet))
 	for i := range texels.Relief {
-		texels.Relief[i][3] = (texels.Relief[i][3] - datum) / heightUnit
+		const droppedBits = 1<<13 - 1
+		height := (texels.Relief[i][3] - datum) / heightUnit
+		half := math.Float32frombits((math.Float32bits(height) + droppedBits/2) &^ droppedBits)
+		texels.Relief[i][3], texels.Skyline[i][3] = half, uint8(min(max(int((height-half)*254+128.5), 0), 255))
 	}
 	gl := c.gl
 	x, y, layer := slot%atlasSlots*mesh.Side, slot/atlasSlots%atlasSlots*mesh.Side, slot/(atlasSlots*atlasSlots)

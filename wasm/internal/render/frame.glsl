@@ -23,6 +23,12 @@ layout(std140) uniform Frame {
     float pixelAngle;
     vec3 sun;
     float exposure;
+
+    int overlays;
+    // radius is the planet's own divided by exaggeration.
+    float exaggeration;
+    // See survey.Scales.
+    float contourStep, graticuleStep, rampLow, rampHigh, differenceReach;
 };
 
 // ramp is smoothstep for edges in either order; GLSL leaves falling ones undefined.

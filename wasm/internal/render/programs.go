@@ -9,6 +9,7 @@ import (
 	"strings"
 	"syscall/js"
 
+	"github.com/terrella-viewer/terrella/internal/camera"
 	"github.com/terrella-viewer/terrella/lod/mesh"
 	"github.com/terrella-viewer/terrella/terrain"
 )
@@ -18,8 +19,8 @@ var shaderFiles embed.FS
 
 // variant is what the shaders are compiled for.
 type variant struct {
-	preset               terrain.Preset
-	sea, grain, colorMap bool
+	preset                         terrain.Preset
+	sea, grain, colorMap, overlays bool
 }
 
 func (v variant) header() string {
@@ -29,10 +30,13 @@ func (v variant) header() string {
 	for _, option := range []struct {
 		name string
 		on   bool
-	}{{"SEA", v.sea}, {"GRAIN", v.grain}, {"COLOR_MAP", v.colorMap}} {
+	}{{"SEA", v.sea}, {"GRAIN", v.grain}, {"COLOR_MAP", v.colorMap}, {"OVERLAYS", v.overlays}} {
 		if option.on {
 			header += "#define " + option.name + "\n"
 		}
+	}
+	for bit, name := range camera.OverlayNames() {
+		header += fmt.Sprintf("#define SHOW_%s (overlays >> %d & 1) != 0\n", strings.ToUpper(name), bit)
 	}
 	return header
 }
@@ -48,7 +52,7 @@ type programs struct {
 func compile(gl *device, v variant) *programs {
 	return &programs{
 		variant: v,
-		terrain: link(gl, v, []string{"terrain.vert"}, []string{"grain", "ground", "terrain.frag"}),
+		terrain: link(gl, v, []string{"terrain.vert"}, []string{"grain", "ground", "overlays", "terrain.frag"}),
 		skyMap:  link(gl, v, []string{"screen.vert"}, []string{"skymap.frag"}),
 		sky:     link(gl, v, []string{"screen.vert"}, []string{"sky.frag"}),
 	}
@@ -75,14 +79,12 @@ func link(gl *device, v variant, vertex, fragment []string) js.Value {
 	return program
 }
 
-func (p *programs) all() []js.Value { return []js.Value{p.terrain, p.skyMap, p.sky} }
-
 // finish waits for the compiler.
 func (p *programs) finish(gl *device) error {
 	if p.finished {
 		return nil
 	}
-	for _, program := range p.all() {
+	for _, program := range []js.Value{p.terrain, p.skyMap, p.sky} {
 		if !gl.Call("getProgramParameter", program, glLinkStatus).Truthy() {
 			log := js.Global().Call("String", gl.Call("getProgramInfoLog", program)).String()
 			if shaders := gl.Call("getAttachedShaders", program); shaders.Truthy() {
@@ -102,10 +104,4 @@ func (p *programs) finish(gl *device) error {
 	}
 	p.depthLine, p.finished = gl.Call("getUniformLocation", p.terrain, "depthLine"), true
 	return nil
-}
-
-func (p *programs) delete(gl *device) {
-	for _, program := range p.all() {
-		gl.Call("deleteProgram", program)
-	}
 }

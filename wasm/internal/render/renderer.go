@@ -9,7 +9,9 @@ import (
 	"syscall/js"
 	"unsafe"
 
+	"github.com/terrella-viewer/terrella/internal/camera"
 	"github.com/terrella-viewer/terrella/internal/settings"
+	"github.com/terrella-viewer/terrella/internal/survey"
 	"github.com/terrella-viewer/terrella/lod"
 	"github.com/terrella-viewer/terrella/terrain"
 )
@@ -25,16 +27,28 @@ const (
 // ErrNoWebGL2 says that the canvas gave no context.
 var ErrNoWebGL2 = errors.New("no WebGL2")
 
-// Scene is one frame.
+// Scene is one view in a frame.
 type Scene struct {
 	Planet *terrain.Manifest
 	Frame  *lod.Frame
 	Drawn  []lod.Draw
+	// Left and Width are the part of the canvas to fill, in device pixels.
+	Left, Width int
+	// Sun is the local solar time in hours.
+	Sun float64
+	// Exaggeration is the factor by which Planet's radius was shrunk.
+	Exaggeration float64
+	Overlays     camera.Overlays
+	Scales       survey.Scales
+	// Other is the view whose heights the Difference overlay subtracts, or nil.
+	Other *lod.Engine
+}
+
+// Canvas is what the views of a frame have in common.
+type Canvas struct {
 	// Width and Height are in device pixels.
 	Width, Height int
-	// Sun is the local solar time in hours.
-	Sun     float64
-	Quality settings.Level
+	Quality       settings.Level
 	// Holes clears to magenta and leaves out the sky.
 	Holes bool
 }
@@ -46,6 +60,7 @@ type Cost struct{ Triangles, Calls int }
 type Renderer struct {
 	canvas, multiDraw js.Value
 	gl                *device
+	compiled          map[variant]*programs
 	programs          *programs
 	chunks            *Chunks
 	target            multisample
@@ -62,7 +77,7 @@ func New(canvas js.Value) (*Renderer, error) {
 		return nil, ErrNoWebGL2
 	}
 	gl := newDevice(context)
-	r := &Renderer{canvas: canvas, gl: gl, multiDraw: gl.Call("getExtension", "WEBGL_multi_draw")}
+	r := &Renderer{canvas: canvas, gl: gl, compiled: map[variant]*programs{}, multiDraw: gl.Call("getExtension", "WEBGL_multi_draw")}
 	gl.Call("enable", glCullFace)
 	gl.Call("enable", glDepthTest)
 	gl.Call("depthFunc", glLequal)
@@ -78,12 +93,13 @@ func New(canvas js.Value) (*Renderer, error) {
 	return r, nil
 }
 
-// NewChunks drops all chunks and makes room for a number of them.
-func (r *Renderer) NewChunks(slots int) *Chunks {
+// NewChunks drops all chunks and makes room for a number of them. Only loose ones can show the Wireframe overlay.
+func (r *Renderer) NewChunks(slots int, loose bool) *Chunks {
 	if r.chunks != nil {
 		r.chunks.delete()
 	}
 	r.chunks = newChunks(r.gl, slots)
+	r.chunks.loose = loose
 	return r.chunks
 }
 
@@ -111,57 +127,63 @@ func (r *Renderer) MaxImageSide() int {
 }
 
 // Prepare starts compiling the shaders for a look, so that it overlaps the wait for tiles.
-func (r *Renderer) Prepare(look terrain.Look, quality settings.Level) {
-	wanted := variant{look.Preset, look.SeaLevel != nil, quality.Grain, r.colorMap.Truthy()}
-	if r.programs != nil && r.programs.variant == wanted {
-		return
+func (r *Renderer) Prepare(look terrain.Look, quality settings.Level, overlays camera.Overlays) {
+	wanted := variant{look.Preset, look.SeaLevel != nil, quality.Grain, look.ColorMap != "" && r.colorMap.Truthy(), overlays != 0}
+	if r.compiled[wanted] == nil {
+		r.compiled[wanted] = compile(r.gl, wanted)
 	}
-	if r.programs != nil {
-		r.programs.delete(r.gl)
-	}
-	r.programs = compile(r.gl, wanted)
+	r.programs = r.compiled[wanted]
 }
 
 // Draw draws a frame. An error is final.
-func (r *Renderer) Draw(scene *Scene) (Cost, error) {
+func (r *Renderer) Draw(canvas Canvas, scenes []Scene) (Cost, error) {
 	gl := r.gl
-	r.Prepare(scene.Planet.Look, scene.Quality)
-	if err := r.programs.finish(gl); err != nil {
-		if gl.Call("isContextLost").Bool() {
-			return Cost{}, nil
-		}
-		return Cost{}, err
-	}
 	r.cost = Cost{}
-	r.resize(scene)
-	gl.Call("bufferSubData", glUniformBuffer, 0, gl.bytes, 0, stage(gl, []frameUniforms{uniformsOf(scene)}))
-
-	if scene.Holes {
+	r.resize(canvas)
+	r.target.bind(gl)
+	if canvas.Holes {
 		gl.Call("clearColor", 1, 0, 1, 1)
 	} else {
 		gl.Call("clearColor", 0, 0, 0, 1)
-		gl.Call("bindFramebuffer", glFramebuffer, r.skyMap)
-		gl.Call("viewport", 0, 0, skyMapWidth, skyMapHeight)
-		r.fill(r.programs.skyMap)
 	}
-	r.target.bind(gl)
-	gl.Call("viewport", 0, 0, scene.Width, scene.Height)
 	gl.Call("clear", glColorBufferBit|glDepthBufferBit)
-	r.drawGround(scene)
-	if !scene.Holes {
-		r.fill(r.programs.sky)
+	for i := range scenes {
+		if err := r.drawScene(canvas, &scenes[i]); err != nil && !gl.Call("isContextLost").Bool() {
+			return Cost{}, err
+		}
 	}
 	r.target.resolve(gl)
 	return r.cost, nil
 }
 
-func (r *Renderer) resize(scene *Scene) {
-	if scene.Width != r.width || scene.Height != r.height {
-		r.width, r.height = scene.Width, scene.Height
+func (r *Renderer) drawScene(canvas Canvas, scene *Scene) error {
+	gl := r.gl
+	r.Prepare(scene.Planet.Look, canvas.Quality, scene.Overlays)
+	if err := r.programs.finish(gl); err != nil {
+		return err
+	}
+	gl.Call("bufferSubData", glUniformBuffer, 0, gl.bytes, 0, stage(gl, []frameUniforms{uniformsOf(scene, canvas.Height)}))
+	if !canvas.Holes {
+		gl.Call("bindFramebuffer", glFramebuffer, r.skyMap)
+		gl.Call("viewport", 0, 0, skyMapWidth, skyMapHeight)
+		r.fill(r.programs.skyMap)
+		r.target.bind(gl)
+	}
+	gl.Call("viewport", scene.Left, 0, scene.Width, canvas.Height)
+	r.drawGround(scene)
+	if !canvas.Holes {
+		r.fill(r.programs.sky)
+	}
+	return nil
+}
+
+func (r *Renderer) resize(canvas Canvas) {
+	if canvas.Width != r.width || canvas.Height != r.height {
+		r.width, r.height = canvas.Width, canvas.Height
 		r.canvas.Set("width", r.width)
 		r.canvas.Set("height", r.height)
 	}
-	if scene.Quality.Antialias {
+	if canvas.Quality.Antialias {
 		r.target.resize(r.gl, r.width, r.height)
 	} else {
 		r.target.resize(r.gl, 0, 0)
@@ -181,7 +203,7 @@ func (r *Renderer) drawGround(scene *Scene) {
 	near, far := math.Inf(1), 0.0
 	for i := range scene.Drawn {
 		draw := &scene.Drawn[i]
-		r.chunks.table.describe(draw)
+		r.chunks.table.describe(draw, scene.Other)
 		if draw.Near < near {
 			near = draw.Near
 		}

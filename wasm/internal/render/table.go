@@ -9,12 +9,13 @@ import (
 	"github.com/go-gl/mathgl/mgl64"
 
 	"github.com/terrella-viewer/terrella/lod"
+	"github.com/terrella-viewer/terrella/terrain/healpix"
 )
 
 // tableChunks is the number of chunks in a row of the table.
 const tableChunks = 128
 
-// tableEntry is two RGBA32I texels, which terrain.vert.glsl reads.
+// tableEntry is three RGBA32I texels, which terrain.vert.glsl reads.
 type tableEntry struct {
 	origin     [3]int32
 	skirtDepth int32
@@ -22,13 +23,28 @@ type tableEntry struct {
 }
 
 type tableLook struct {
-	// detail is a byte for each corner.
-	detail [4]uint8
-	// lit and parent are slots in the atlases. They are equal when there is nothing to morph from.
-	lit, parent uint16
-	// The low 24 bits of x and y are the chunk's cell within the lit one. Above them, x has the number of levels
-	// between the two, and y the chunk's quadrant.
-	x, y int32
+	// own is where the chunk's texels are, and other where those of the compared version are.
+	own, other texelWindow
+}
+
+// texelWindow is a cell within a lit chunk's texels.
+type texelWindow struct {
+	// depth is the number of levels between the lit chunk and the cell.
+	slot, depth uint16
+	x, y        int32
+	// extra holds, in the own window, a byte of detail for each corner. In the other it holds the slot to morph
+	// from, with the chunk's quadrant at bit 16 and its level at bit 24.
+	extra uint32
+}
+
+func windowOf(cell, lit healpix.Key, slot int) texelWindow {
+	depth := cell.Level() - lit.Level()
+	window := texelWindow{slot: uint16(slot), depth: uint16(depth)}
+	if depth > 0 {
+		x, y := cell.XY()
+		window.x, window.y = int32(x&(1<<depth-1)), int32(y&(1<<depth-1))
+	}
+	return window
 }
 
 // table tells the vertex shader about each chunk, so that one call can draw them all.
@@ -42,7 +58,7 @@ type table struct {
 func newTable(gl *device, slots int) table {
 	rows := (slots-1)/tableChunks + 1
 	t := table{texture: gl.newTexture(unitChunks, glTexture2D, glNearest), entries: make([]tableEntry, rows*tableChunks)}
-	gl.Call("texStorage2D", glTexture2D, 1, glRGBA32I, 2*tableChunks, rows)
+	gl.Call("texStorage2D", glTexture2D, 1, glRGBA32I, 3*tableChunks, rows)
 	return t
 }
 
@@ -51,18 +67,21 @@ func (t *table) place(slot int, origin mgl64.Vec3, skirtDepth float64) {
 	t.touch(slot)
 }
 
-func (t *table) describe(draw *lod.Draw) {
-	depth := draw.Key.Level() - draw.LitKey.Level()
-	look := tableLook{lit: uint16(draw.LitSlot), parent: uint16(draw.LitSlot), y: int32(draw.Key.Quadrant() << 24)}
-	if draw.ParentSlot >= 0 {
-		look.parent = uint16(draw.ParentSlot)
+func (t *table) describe(draw *lod.Draw, other *lod.Engine) {
+	own := windowOf(draw.Key, draw.LitKey, draw.LitSlot)
+	look := tableLook{own, own}
+	if other != nil {
+		if lit, slot, ok := other.TexelsAt(draw.Key); ok {
+			look.other = windowOf(draw.Key, lit, slot)
+		}
 	}
-	if depth > 0 {
-		x, y := draw.Key.XY()
-		look.x, look.y = int32(x&(1<<depth-1)|depth<<24), int32(y&(1<<depth-1))
+	parent := draw.ParentSlot
+	if parent < 0 {
+		parent = draw.LitSlot
 	}
+	look.other.extra = uint32(parent | draw.Key.Quadrant()<<16 | draw.Key.Level()<<24)
 	for corner, detail := range draw.Detail {
-		look.detail[corner] = uint8(detail * 255)
+		look.own.extra |= uint32(detail*255) << (8 * corner)
 	}
 	if entry := &t.entries[draw.Slot]; entry.look != look {
 		entry.look = look
@@ -81,6 +100,6 @@ func (t *table) upload(gl *device) {
 	first, end := t.firstDirty/tableChunks, t.lastDirty/tableChunks+1
 	stage(gl, t.entries[first*tableChunks:end*tableChunks])
 	gl.activate(unitChunks)
-	gl.Call("texSubImage2D", glTexture2D, 0, 0, first, 2*tableChunks, end-first, glRGBAInteger, glInt, gl.ints, 0)
+	gl.Call("texSubImage2D", glTexture2D, 0, 0, first, 3*tableChunks, end-first, glRGBAInteger, glInt, gl.ints, 0)
 	t.firstDirty, t.lastDirty = len(t.entries), -1
 }

@@ -1,5 +1,3 @@
-uniform mediump sampler2DArray relief;
-uniform mediump sampler2DArray skylines;
 uniform sampler2D colorMap;
 
 in vec3 fromEye;
@@ -38,12 +36,12 @@ vec3 waterLight(float depth, vec3 upward, vec3 ripple, vec3 toEye, vec3 direct, 
 
 void main() {
     vec4 shape = textureLod(relief, ownTexel, 0.0);
-    vec3 skyline = textureLod(skylines, ownTexel, 0.0).xyz;
+    vec4 skyline = textureLod(skylines, ownTexel, 0.0);
     if (parentTexel.w < 0.999) {
         shape = mix(textureLod(relief, parentTexel.xyz, 0.0), shape, parentTexel.w);
-        skyline = mix(textureLod(skylines, parentTexel.xyz, 0.0).xyz, skyline, parentTexel.w);
+        skyline = mix(textureLod(skylines, parentTexel.xyz, 0.0), skyline, parentTexel.w);
     }
-    float distance = length(fromEye), height = shape.w * HEIGHT_UNIT;
+    float distance = length(fromEye), height = heightOf(shape, skyline);
     vec3 toEye = -fromEye / distance, upward = normalize(vertical * (radius + altitude) + fromEye);
     float pixelMetres = distance * pixelAngle;
 
@@ -58,7 +56,7 @@ void main() {
     float region = textureLod(grainNoise, upward * 0.43 + fine.w * 0.002, 0.0).w * 2.0 - 1.0;
     float bulge = skyline.z * 2.0 - 1.004, slope = length(shape.xyz + fine.xyz * 0.10 * min(length(shape.xyz) * 2.0, 1.0));
     float roughness, near = ramp(300.0, 30.0, pixelMetres);
-    vec3 color = groundColor(Ground(height, slope, abs(upward.z), bulge, fine.w, patches, region, near), roughness);
+    vec3 color = groundColor(Ground(height, slope / exaggeration, abs(upward.z), bulge, fine.w, patches, region, near), roughness);
 #ifdef COLOR_MAP
     vec2 onMap = vec2(atan(upward.y, upward.x) / (2.0 * PI) + 0.5, acos(upward.z) / PI);
     float mapLevel = log2(pixelMetres * float(textureSize(colorMap, 0).x) / (2.0 * PI * radius));
@@ -85,5 +83,9 @@ void main() {
         light = mix(light, water, wet);
     }
 #endif
-    pixel = vec4(toDisplay(light * airPassing + airLight) + dither(gl_FragCoord.xy), 1.0);
+    vec3 shown = toDisplay(light * airPassing + airLight);
+#ifdef OVERLAYS
+    shown = overlay(shown, height, length(shape.xyz) / exaggeration, upward, 0.25 + 0.8 * max(dot(normal, normalize(sun + upward * 0.4)), 0.0), ownTexel);
+#endif
+    pixel = vec4(shown + dither(gl_FragCoord.xy), 1.0);
 }

@@ -3,7 +3,7 @@ layout(location = 1) in vec2 heights; // own, then the parent's
 layout(location = 2) in uvec2 lattice; // 128 is added to x at the foot of a skirt
 layout(location = 3) in uint slot;
 
-// Two texels a chunk; see table.go.
+// Three texels a chunk; see table.go.
 uniform highp isampler2D chunks;
 // Depth is depthLine.x * distance + depthLine.y, before the divide.
 uniform vec2 depthLine;
@@ -14,6 +14,12 @@ out vec4 parentTexel; // w is the share of own detail
 out vec3 directLight;
 out vec3 airLight;
 out vec3 airPassing;
+#ifdef OVERLAYS
+out vec3 otherTexel;
+out vec2 inTile;
+out vec3 inTriangle; // means something only while triangles share no vertices
+flat out int chunkLevel;
+#endif
 
 vec3 atlasTexel(int at, vec2 cell) {
     int place = at % (ATLAS_SLOTS * ATLAS_SLOTS);
@@ -21,12 +27,14 @@ vec3 atlasTexel(int at, vec2 cell) {
     return vec3((corner + cell * CELLS + 0.5) / (float(ATLAS_SLOTS) * (CELLS + 1.0)), at / (ATLAS_SLOTS * ATLAS_SLOTS));
 }
 
+vec2 within(ivec4 window, vec2 cell) { return (vec2(window.yz) + cell) / float(1 << (window.x >> 16)); }
+
 void main() {
-    ivec2 row = ivec2(int(slot) % TABLE_CHUNKS * 2, int(slot) / TABLE_CHUNKS);
-    ivec4 place = texelFetch(chunks, row, 0), look = texelFetch(chunks, row + ivec2(1, 0), 0);
+    ivec2 row = ivec2(int(slot) % TABLE_CHUNKS * 3, int(slot) / TABLE_CHUNKS);
+    ivec4 place = texelFetch(chunks, row, 0), own = texelFetch(chunks, row + ivec2(1, 0), 0), other = texelFetch(chunks, row + ivec2(2, 0), 0);
 
     vec2 cell = vec2(lattice & 127u) / CELLS;
-    vec4 corners = vec4((ivec4(look.x) >> ivec4(0, 8, 16, 24)) & 255) / 255.0;
+    vec4 corners = vec4((ivec4(own.w) >> ivec4(0, 8, 16, 24)) & 255) / 255.0;
     float detail = mix(mix(corners.x, corners.y, cell.x), mix(corners.z, corners.w, cell.x), cell.y);
     float height = max(mix(heights.y, heights.x, detail), sea);
     float drop = lattice.x >= 128u ? float(place.w) : 0.0;
@@ -39,11 +47,16 @@ void main() {
     float ahead = dot(position, forward);
     gl_Position = vec4(dot(position, right) / dot(right, right), dot(position, up) / dot(up, up), depthLine.x * ahead + depthLine.y, ahead);
 
-    int lit = look.y & 0xffff, parent = (look.y >> 16) & 0xffff;
-    vec2 within = vec2(look.z & 0xffffff, look.w & 0xffffff);
-    ownTexel = atlasTexel(lit, (within + cell) / float(1 << (look.z >> 24)));
-    vec2 quadrant = vec2((look.w >> 24) & 1, look.w >> 25);
+    int lit = own.x & 0xffff, parent = other.w & 0xffff;
+    ownTexel = atlasTexel(lit, within(own, cell));
+    vec2 quadrant = vec2((other.w >> 16) & 1, (other.w >> 17) & 1);
     parentTexel = vec4(atlasTexel(parent, (quadrant + cell) * 0.5), parent == lit ? 1.0 : detail);
+#ifdef OVERLAYS
+    otherTexel = atlasTexel(other.x & 0xffff, within(other, cell));
+    inTile = within(own, cell);
+    inTriangle = vec3(equal(ivec3(gl_VertexID % 3), ivec3(0, 1, 2)));
+    chunkLevel = other.w >> 24;
+#endif
 
     float distance = length(top);
     directLight = sunlight(height - datum, dot(upward, sun));

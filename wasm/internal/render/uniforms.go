@@ -17,13 +17,21 @@ type scalarAfter struct {
 
 // frameUniforms is the block Frame of frame.glsl.
 type frameUniforms struct {
-	eyeWhole [4]int32
-	rest     [6]scalarAfter
+	eyeWhole                                 [4]int32
+	rest                                     [6]scalarAfter
+	overlays                                 int32
+	exaggeration, contourStep, graticuleStep float32
+	rampLow, rampHigh, differenceReach, _    float32
 }
 
-func uniformsOf(scene *Scene) frameUniforms {
+func uniformsOf(scene *Scene, height int) frameUniforms {
 	f, planet := scene.Frame, scene.Planet
-	var u frameUniforms
+	scales := scene.Scales
+	u := frameUniforms{
+		overlays: int32(scene.Overlays), exaggeration: float32(scene.Exaggeration),
+		contourStep: float32(scales.Contour), graticuleStep: float32(scales.Graticule),
+		rampLow: float32(scales.Low), rampHigh: float32(scales.High), differenceReach: float32(scales.Difference),
+	}
 	var eyePart mgl64.Vec3
 	for axis, metres := range f.Eye {
 		u.eyeWhole[axis], eyePart[axis] = int32(math.Floor(metres)), metres-math.Floor(metres)
@@ -41,7 +49,7 @@ func uniformsOf(scene *Scene) frameUniforms {
 		pack(f.Right.Mul(f.TanX), planet.Radius),
 		pack(f.Up.Mul(f.TanY), sea),
 		pack(f.Forward, datumOf(planet)),
-		pack(f.Vertical, 2*f.TanY/float64(scene.Height)),
+		pack(f.Vertical, 2*f.TanY/float64(height)),
 		pack(sun, exposure(sun.Dot(f.Vertical), altitude/planet.Radius)),
 	}
 	return u

@@ -1,0 +1,10 @@
+import js from '@eslint/js';
+import globals from 'globals';
+
+export default [
+  { ignores: ['web/dist/', '.cache/'] },
+  js.configs.recommended,
+  { files: ['web/loader.js'], languageOptions: { globals: { ...globals.browser, Go: 'readonly' } } },
+  { files: ['web/sw.js'], languageOptions: { sourceType: 'script', globals: globals.serviceworker } },
+  { files: ['web/importer.js'], languageOptions: { sourceType: 'script', globals: { ...globals.worker, Go: 'readonly' } } },
+];

@@ -1,0 +1,46 @@
+#!/bin/sh
+# Runs every test that this machine can, and ends by naming what it could not.
+set -eu
+
+have() { command -v "$1" >/dev/null 2>&1; }
+
+have_browser() {
+  for name in "${CHROMIUM:-chromium}" chromium-browser google-chrome google-chrome-stable \
+    '/Applications/Google Chrome.app/Contents/MacOS/Google Chrome' '/Applications/Chromium.app/Contents/MacOS/Chromium'; do
+    if have "$name"; then return 0; fi
+  done
+  return 1
+}
+
+if ! have_browser && have apt-get; then
+  as_root=''
+  [ "$(id -u)" = 0 ] || as_root='sudo -n'
+  { $as_root apt-get update -qq && $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq chromium; } || true
+fi
+
+skipped=''
+skip() { skipped="$skipped
+*** SKIPPED: $1"; }
+have_browser || skip 'all browser tests. Install Chromium or Chrome, or set CHROMIUM to its path.'
+have gdal_translate || skip 'the tests of formats read through GDAL. Install gdal-bin.'
+[ -d ../shared ] || skip 'the tests on real elevation data. They need the folder ../shared.'
+
+status=0
+packages=$(go list ./... | grep -v '/e2e$')
+# Tests that are too slow under the race detector are built only without it.
+slow=$(grep -rl --include='*_test.go' '^//go:build.*!race' cmd internal lod server terrain | sed 's|/[^/]*$||; s|^|./|' | sort -u)
+# shellcheck disable=SC2086 # the lists are meant to split
+if [ "$(go env CGO_ENABLED)" = 1 ]; then
+  go test -race $packages || status=1
+  go test $slow || status=1
+else
+  skip 'the race detector. It needs a C compiler.'
+  go test $packages || status=1
+fi
+go test -timeout 20m ./e2e || status=1
+
+if [ -n "$skipped" ]; then
+  echo "$skipped" >&2
+  [ -z "${CI:-}" ] || status=1
+fi
+exit $status

@@ -1,0 +1,65 @@
+uniform mediump sampler2DArray relief;
+uniform mediump sampler2DArray skylines;
+
+// heightOf returns the height above the datum from a texel of each atlas; see chunks.go.
+float heightOf(vec4 shape, vec4 skyline) { return (shape.w + (skyline.w * 255.0 - 128.0) / 254.0) * HEIGHT_UNIT; }
+
+#ifdef OVERLAYS
+in vec3 otherTexel;
+in vec2 inTile;
+in vec3 inTriangle;
+flat in int chunkLevel;
+
+// lines is 1 where value is whole, in a line some pixels wide, and fades out where the lines would crowd.
+float lines(float value, float change, float pixels) {
+    return ramp(0.5 * pixels + 0.5, 0.5 * pixels - 0.5, abs(fract(value + 0.5) - 0.5) / max(change, 1e-6)) * ramp(0.45, 0.2, change);
+}
+
+// The legends in viewer.css have the same stops.
+vec3 gradient(float at, vec3 a, vec3 b, vec3 c, vec3 d, vec3 e) {
+    vec4 shares = clamp(at * 4.0 - vec4(0.0, 1.0, 2.0, 3.0), 0.0, 1.0);
+    return mix(mix(mix(mix(a, b, shares.x), c, shares.y), d, shares.z), e, shares.w) / 255.0;
+}
+
+float heightAtTexel(vec3 texel) { return heightOf(textureLod(relief, texel, 0.0), textureLod(skylines, texel, 0.0)); }
+
+vec3 overlay(vec3 color, float height, float slope, vec3 upward, float shade, vec3 texel) {
+    height += datum;
+    if (SHOW_HEIGHT) {
+        float at = (height - rampLow) / (rampHigh - rampLow);
+        color = shade * gradient(at, vec3(40, 60, 150), vec3(40, 160, 150), vec3(225, 215, 100), vec3(190, 105, 50), vec3(250, 245, 240));
+    }
+    if (SHOW_SLOPE) {
+        color = gradient(degrees(atan(slope)) / 60.0, vec3(235, 240, 230), vec3(250, 220, 90), vec3(240, 130, 40), vec3(190, 30, 60), vec3(60, 10, 80));
+    }
+    if (SHOW_LEVELS) {
+        color = shade * (0.6 + 0.35 * cos(float(chunkLevel) * 2.4 + vec3(0.0, 2.1, 4.2)));
+    }
+    if (SHOW_DIFFERENCE) {
+        float rise = (heightAtTexel(texel) - heightAtTexel(otherTexel)) / differenceReach;
+        // The square root lets small changes show beside large ones.
+        color = shade * gradient(0.5 + 0.5 * sign(rise) * sqrt(abs(rise)), vec3(20, 60, 190), vec3(120, 170, 240), vec3(225), vec3(245, 150, 110), vec3(200, 20, 20));
+    }
+    if (SHOW_CONTOURS) {
+        float steps = height / contourStep, change = fwidth(steps);
+        float ink = max(0.55 * lines(steps, change, 0.9), 0.85 * lines(steps / 5.0, change / 5.0, 1.6));
+        color = mix(color, vec3(0.20, 0.10, 0.03), change > 1e-5 ? ink : 0.0);
+    }
+    if (SHOW_GRATICULE) {
+        float across = length(upward.xy);
+        vec2 steps = degrees(vec2(atan(upward.z, across), atan(upward.y, upward.x))) / graticuleStep;
+        // Longitude jumps at the antimeridian, so its change is taken from the direction.
+        float eastward = abs(upward.x * dFdx(upward.y) - upward.y * dFdx(upward.x)) + abs(upward.x * dFdy(upward.y) - upward.y * dFdy(upward.x));
+        float ink = max(lines(steps.x, fwidth(steps.x), 1.2), lines(steps.y, degrees(eastward / (across * across)) / graticuleStep, 1.2));
+        color = mix(color, vec3(0.35, 0.95, 1.0), 0.8 * ink);
+    }
+    if (SHOW_TILES) {
+        color = mix(color, vec3(1.0, 0.85, 0.1), max(lines(inTile.x, fwidth(inTile.x), 1.4), lines(inTile.y, fwidth(inTile.y), 1.4)));
+    }
+    if (SHOW_WIREFRAME) {
+        vec3 pixels = inTriangle / max(fwidth(inTriangle), 1e-6);
+        color = mix(color, vec3(0.02), 0.75 * ramp(0.8, 0.0, min(min(pixels.x, pixels.y), pixels.z)));
+    }
+    return color;
+}
+#endif
