@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,7 +18,7 @@ import (
 	"github.com/terrella-viewer/terrella/terrain/healpix"
 )
 
-func runGDAL(t testing.TB, name string, arguments ...string) string {
+func runGDAL(t testing.TB, name string, arguments ...string) {
 	t.Helper()
 	if _, err := exec.LookPath(name); err != nil {
 		testenv.Missing(t, "GDAL")
@@ -25,7 +27,6 @@ func runGDAL(t testing.TB, name string, arguments ...string) string {
 	if err != nil {
 		t.Fatalf("%s: %v: %s", name, err, out)
 	}
-	return string(out)
 }
 
 // samplesOf returns a raster's samples as GDAL reads them, north row first.
@@ -142,6 +143,12 @@ func TestProjectedContoursAreNeverReadAsDegrees(t *testing.T) {
 	w.must("import", named, "--level", "11")
 	w.checkHeight(2000/110574.0, 87, 200, 3)
 
+	small, err := os.ReadFile(w.hill("small.geojson", "elev", 0, 0, 1))
+	if err != nil {
+		t.Fatal(err)
+	}
+	w.refuses("does not know", "import", w.write("unknown.geojson", append([]byte(`{"crs":{"type":"name","properties":{"name":"site grid"}},`), small[1:]...)))
+
 	shapes := filepath.Join(w.dir, "on mars.shp")
 	runGDAL(t, "ogr2ogr", "-a_srs", "+proj=eqc +R=3396000", shapes, metres)
 	w = newWorkshop(t)
@@ -153,6 +160,18 @@ func TestProjectedContoursAreNeverReadAsDegrees(t *testing.T) {
 		t.Fatal(err)
 	}
 	w.refuses("not a longitude and a latitude", "import", shapes)
+}
+
+func TestGDALFollowsNoLinkInAFile(t *testing.T) {
+	runGDAL(t, "ogrinfo", "--version")
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { t.Errorf("GDAL asked for %s", r.URL) }))
+	defer server.Close()
+	w := newWorkshop(t)
+	link := `"crs":{"type":"link","properties":{"href":"` + server.URL + `/system"}}`
+	text := []byte(`{"type":"FeatureCollection","crs":{"type":"name","properties":{"name":"EPSG:3857"}},` + link + `,"features":[]}`)
+	for _, name := range []string{"a.geojson", "a.shp"} {
+		w.refuses(name, "import", w.write(name, text))
+	}
 }
 
 func TestAGeoPackageGivesItsLayersWithHeightsOrItsRaster(t *testing.T) {

@@ -92,20 +92,17 @@ type contourFiles struct {
 
 // read reports whether a file holds contours, and if so reads them.
 func (c *contourFiles) read(ctx context.Context, path string) (taken bool, err error) {
-	before := len(c.layers)
 	switch extension := strings.ToLower(filepath.Ext(path)); {
 	case extension == ".shp" || extension == ".gpkg":
 		if _, err = os.Stat(path); err == nil {
-			taken, err = c.readWithGDAL(ctx, path)
+			taken, err = c.readWithGDAL(ctx, path, nil)
 		}
 	case slices.Contains([]string{".shx", ".dbf"}, extension):
 		err = errors.New("it is part of a Shapefile: name only the .shp")
 	case slices.Contains([]string{".geojson", ".json", ".geojsonl"}, extension) || extension == "" && startOf(path, 1) == "{":
 		taken, err = true, c.readGeoJSON(path)
 		if errors.Is(err, contour.ErrProjected) {
-			if _, failure := c.readWithGDAL(ctx, path); failure != nil || len(c.layers) > before {
-				err = failure
-			}
+			_, err = c.readWithGDAL(ctx, path, err)
 		}
 	}
 	if taken {
@@ -127,10 +124,16 @@ func (c *contourFiles) readGeoJSON(path string) error {
 	return err
 }
 
-// readWithGDAL reports false for a GeoPackage without features, which may hold a raster.
-func (c *contourFiles) readWithGDAL(ctx context.Context, path string) (taken bool, err error) {
+// readWithGDAL reports false for a GeoPackage without features, which may hold a raster. projected is what the
+// native reader said of a GeoJSON file, or nil.
+func (c *contourFiles) readWithGDAL(ctx context.Context, path string, projected error) (taken bool, err error) {
 	file, err := ogr.Open(ctx, path)
-	if err != nil || len(file.Layers) == 0 {
+	switch {
+	case projected != nil && err != nil:
+		return true, fmt.Errorf("%w, and %w", projected, err)
+	case projected != nil && (len(file.Layers) == 0 || file.Layers[0].WGS84):
+		return true, fmt.Errorf("%w, which GDAL does not know: name it by its EPSG code, or save the layer in EPSG:4326", projected)
+	case err != nil || len(file.Layers) == 0:
 		return false, err
 	}
 	var without []error

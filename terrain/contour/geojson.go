@@ -129,7 +129,7 @@ func (r *geoJSONReader) readFeatures() error {
 	return err
 }
 
-var plainDegrees = regexp.MustCompile(`(?i)(CRS:?84h?|EPSG[:/][0-9.]*[:/]?(4326|4979))\s*$`)
+var plainDegrees = regexp.MustCompile(`(?i)(CRS:?84h?|^WGS ?84|EPSG[:/][0-9.]*[:/]?(4326|4979))\s*$`)
 
 // readSystem reads the member crs, which GeoJSON had until 2016 and which GDAL and QGIS still write.
 func (r *geoJSONReader) readSystem() error {

@@ -76,7 +76,7 @@ func TestTheCutOfAPolarCapIsNoContour(t *testing.T) {
 		t.Fatalf("got %+v and %v", l, err)
 	}
 	for _, v := range l.vertices {
-		if v.point[2] != l.vertices[0].point[2] {
+		if v.point.Z != l.vertices[0].point.Z {
 			t.Fatalf("%v is off the parallel", v.point)
 		}
 	}

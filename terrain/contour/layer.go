@@ -51,7 +51,7 @@ func (l *Layer) addVertex(p position, continues bool) error {
 	}
 	sinLat, cosLat := portable.Sincos(p.lat)
 	sinLon, cosLon := portable.Sincos(p.lon)
-	l.vertices = append(l.vertices, vertex{delaunay.Vector{cosLat * cosLon, cosLat * sinLon, sinLat}, float32(p.height), continues})
+	l.vertices = append(l.vertices, vertex{delaunay.Vector{X: cosLat * cosLon, Y: cosLat * sinLon, Z: sinLat}, float32(p.height), continues})
 	l.Min, l.Max = min(l.Min, p.height), max(l.Max, p.height)
 	return nil
 }

@@ -33,6 +33,8 @@ type node struct {
 	slope [3]float32
 	// given marks a vertex of the input or on one of its lines. The height of any other is free.
 	given bool
+	// zone groups nearby vertices for the solver.
+	zone uint16
 }
 
 // segment is a piece of a line. whole is its length before any halving.
@@ -62,14 +64,15 @@ type mesh struct {
 func triangulate(ctx context.Context, vertices []vertex) (m *mesh, gap float64, err error) {
 	order := make([]landmark, len(vertices))
 	for i, v := range vertices {
-		order[i] = landmark{healpix.PointFromVector(v.point).Key(healpix.MaxLevel), int32(i)}
+		order[i] = landmark{healpix.PointFromVector(v.point.Array()).Key(healpix.MaxLevel), int32(i)}
 	}
 	slices.SortFunc(order, func(a, b landmark) int {
 		if a.key != b.key {
 			return cmp.Compare(a.key, b.key)
 		}
 		p, q := &vertices[a.vertex], &vertices[b.vertex]
-		return cmp.Or(slices.Compare(p.point[:], q.point[:]), cmp.Compare(p.height, q.height))
+		return cmp.Or(cmp.Compare(p.point.X, q.point.X), cmp.Compare(p.point.Y, q.point.Y), cmp.Compare(p.point.Z, q.point.Z),
+			cmp.Compare(p.height, q.height))
 	})
 	farthest, gap := widestGap(order)
 	m = &mesh{Mesh: delaunay.New(farthest, 2*len(vertices)), nodes: make([]node, delaunay.Seeds, delaunay.Seeds+2*len(vertices)),
@@ -95,6 +98,7 @@ func triangulate(ctx context.Context, vertices []vertex) (m *mesh, gap float64, 
 			v.height = max(v.height, old.height)
 		}
 		m.fix(last, v.height)
+		m.nodes[last].zone = uint16(i / zoneVertices)
 		ids[order[i].vertex] = last
 	}
 	for i, v := range vertices {
@@ -116,12 +120,12 @@ func widestGap(sorted []landmark) (farthest delaunay.Vector, degrees float64) {
 	var taken []delaunay.Vector
 	for i, l := range sorted {
 		if cell := l.key.Ancestor(level); i == 0 || cell != sorted[i-1].key.Ancestor(level) {
-			taken = append(taken, cell.Center().Vector())
+			taken = append(taken, vectorOf(cell.Center()))
 		}
 	}
 	best := 2.0
 	for index := range healpix.Count(level) {
-		candidate, nearest := delaunay.Vector(healpix.KeyFromIndex(level, index).Center().Vector()), -1.0
+		candidate, nearest := vectorOf(healpix.KeyFromIndex(level, index).Center()), -1.0
 		for i := 0; i < len(taken) && nearest < best; i++ {
 			nearest = max(nearest, candidate.Dot(taken[i]))
 		}
@@ -132,16 +136,19 @@ func widestGap(sorted []landmark) (farthest delaunay.Vector, degrees float64) {
 	return farthest, math.Acos(min(best, 1)) * 180 / math.Pi
 }
 
+func vectorOf(p healpix.Point) delaunay.Vector { return delaunay.VectorFromArray(p.Vector()) }
+
 func (m *mesh) add(p delaunay.Vector, from int32) int32 {
+	zone := m.nodes[m.Triangles[from].Corners[0]].zone
 	v := m.Insert(p, from)
 	if int(v) == len(m.nodes) {
-		m.nodes = append(m.nodes, node{})
+		m.nodes = append(m.nodes, node{zone: zone})
 	}
 	return v
 }
 
 func (m *mesh) fix(v int32, height float32) {
-	m.nodes[v] = node{height: height, membrane: height, low: height, high: height, given: true}
+	m.nodes[v] = node{height: height, membrane: height, low: height, high: height, given: true, zone: m.nodes[v].zone}
 }
 
 // near returns a triangle from which the walk to a cell is short.
@@ -154,7 +161,7 @@ func (m *mesh) near(key healpix.Key) int32 {
 
 func (m *mesh) distance(a, b int32) float64 { return m.Points[a].Sub(m.Points[b]).Length() }
 
-// conform halves the pieces of lines that edges cut across, until each piece is an edge.
+// conform halves the pieces of lines that edges cut across, until each is an edge.
 func (m *mesh) conform(ctx context.Context) {
 	m.halve(ctx, m.limit, func(s segment) bool { return !m.Joined(s.a, s.b) })
 }
@@ -175,18 +182,18 @@ func (m *mesh) divide(ctx context.Context) {
 	})
 }
 
-// halve works in rounds, and starts none that would bring the vertices past limit.
+// halve works in rounds, each on the halves from the one before. It starts none that would bring the vertices past limit.
 func (m *mesh) halve(ctx context.Context, limit int, wanted func(segment) bool) {
+	candidates := make([]int, len(m.segments))
+	for i := range candidates {
+		candidates[i] = i
+	}
 	for round := 0; round < conformRounds && ctx.Err() == nil; round++ {
-		var chosen []int
-		for i, s := range m.segments {
-			if wanted(s) {
-				chosen = append(chosen, i)
-			}
-		}
+		chosen := slices.DeleteFunc(candidates, func(i int) bool { return !wanted(m.segments[i]) })
 		if len(chosen) == 0 || len(m.nodes)+len(chosen) > limit {
 			return
 		}
+		candidates = nil
 		for _, i := range chosen {
 			s := m.segments[i]
 			middle := m.add(m.Points[s.a].Add(m.Points[s.b]).Unit(), m.Touching(s.a))
@@ -196,7 +203,7 @@ func (m *mesh) halve(ctx context.Context, limit int, wanted func(segment) bool) 
 			if !m.nodes[middle].given {
 				m.fix(middle, (m.nodes[s.a].height+m.nodes[s.b].height)/2)
 			}
-			m.segments[i].b = middle
+			m.segments[i].b, candidates = middle, append(candidates, i, len(m.segments))
 			m.segments = append(m.segments, segment{middle, s.b, s.whole})
 		}
 	}

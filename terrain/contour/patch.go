@@ -26,7 +26,7 @@ func (m *mesh) loadPatch(p *patch, triangle int32) {
 		after, before := t.Edge(i)
 		for side, other := range [2]int32{after, before} {
 			to, far := &m.Points[other], &m.nodes[other]
-			control := float32(p.corner[i] + n.rise(to[0]-at[0], to[1]-at[1], to[2]-at[2])/3)
+			control := float32(p.corner[i] + n.rise(to.X-at.X, to.Y-at.Y, to.Z-at.Z)/3)
 			// This also keeps the edges along a line level.
 			if control < n.low && control < far.low {
 				control = min(n.low, far.low)

@@ -82,7 +82,7 @@ func (s *Surface) setBounds() {
 			s.Flush = s.Flush && (!s.mesh.nodes[a].given || s.mesh.nodes[a].height == float32(s.Min))
 			var before float64
 			for n := range pieces + 1 {
-				lat, lon := healpix.PointFromVector(s.mesh.Points[a].Scale(float64(pieces - n)).Add(s.mesh.Points[b].Scale(float64(n)))).LatLon()
+				lat, lon := healpix.PointFromVector(s.mesh.Points[a].Scale(float64(pieces - n)).Add(s.mesh.Points[b].Scale(float64(n))).Array()).LatLon()
 				s.South, s.North = min(s.South, lat), max(s.North, lat)
 				if turn := math.Remainder(lon-before, 360); n > 0 {
 					west := math.Remainder(min(before, before+turn), 360)
@@ -93,10 +93,10 @@ func (s *Surface) setBounds() {
 		}
 	}
 	s.West, s.East = enclose(spans)
-	if !s.outside[s.mesh.Locate(delaunay.Vector{0, 0, 1}, 0)] {
+	if !s.outside[s.mesh.Locate(delaunay.Vector{Z: 1}, 0)] {
 		s.West, s.East, s.North = -180, 180, 90
 	}
-	if !s.outside[s.mesh.Locate(delaunay.Vector{0, 0, -1}, 0)] {
+	if !s.outside[s.mesh.Locate(delaunay.Vector{Z: -1}, 0)] {
 		s.West, s.East, s.South = -180, 180, -90
 	}
 }

@@ -9,11 +9,10 @@ import (
 // that bend these least, so the slope at a line carries on into a summit or a spur. Such a surface can overshoot, so it
 // is then drawn back between the lines around it, towards a membrane, which cannot.
 const (
-	maxSweeps = 20
 	// overRelax speeds up the sweeps.
 	overRelax = 1.5
 	// settledShare is the change, as a share of the contour interval, below which a vertex wakes no neighbour.
-	settledShare = 1.0 / 300
+	settledShare = 1.0 / 100
 	// A summit rises up to summitShare of an interval above its line. Between two lines the ground moves up to
 	// bandShare of the way from the membrane to either, so that it never runs level along one.
 	summitShare, bandShare = 0.95, 0.8
@@ -26,7 +25,11 @@ type solver struct {
 	interval, settled float32
 	// bent and stretched mark the vertices that have settled. Those beyond their ends are new.
 	bent, stretched []bool
-	neighbors       []int32
+	// zones lists the first zoned vertices by their zone.
+	zones [][]int32
+	zoned int
+	// neighbors is scratch space.
+	neighbors []int32
 }
 
 func newSolver(m *mesh, relief float32) *solver {
@@ -66,42 +69,6 @@ func (m *mesh) rightOf(v, triangle int32) int32 {
 	return triangle
 }
 
-// around returns the neighbours that count, in a slice that the next call reuses.
-func (s *solver) around(v int32) []int32 {
-	s.neighbors = s.neighbors[:0]
-	for neighbor, left := range s.Around(v) {
-		if s.counts == nil || s.counts(v, neighbor, left) {
-			s.neighbors = append(s.neighbors, neighbor)
-		}
-	}
-	return s.neighbors
-}
-
-// sweep updates the vertices that are not asleep until they settle. update returns how many metres it moved the ground.
-func (s *solver) sweep(ctx context.Context, asleep []bool, freeOnly bool, update func(v int32, around []int32) float64) []bool {
-	firstNew := len(asleep)
-	asleep = append(asleep, make([]bool, len(s.nodes)-firstNew)...)
-	for n, moved := 0, true; n < maxSweeps && moved && ctx.Err() == nil; n++ {
-		moved = false
-		for v := range asleep {
-			if asleep[v] {
-				continue
-			}
-			if asleep[v] = true; freeOnly && s.nodes[v].given {
-				continue
-			}
-			around := s.around(int32(v))
-			if len(around) > 0 && (update(int32(v), around) > float64(s.settled) || n == 0 && v >= firstNew && firstNew > 0) {
-				asleep[v], moved = false, true
-				for _, neighbor := range around {
-					asleep[neighbor] = false
-				}
-			}
-		}
-	}
-	return asleep
-}
-
 // stretch moves the membrane at a vertex to the mean of its neighbours, weighted so that a straight run stays straight.
 func (s *solver) stretch(v int32, around []int32) float64 {
 	n := &s.nodes[v]
@@ -126,9 +93,9 @@ func (s *solver) bend(v int32, around []int32, free bool, relax float64) float64
 	var xx, xy, yy, x1, y1, total, towardsX, towardsY, towardsHeight float64
 	for _, neighbor := range around {
 		other, q := &s.nodes[neighbor], &s.Points[neighbor]
-		ex, ey, ez := q[0]-p[0], q[1]-p[1], q[2]-p[2]
+		ex, ey, ez := q.X-p.X, q.Y-p.Y, q.Z-p.Z
 		weight := 1 / (ex*ex + ey*ey + ez*ez)
-		x, y := ex*u[0]+ey*u[1]+ez*u[2], ex*w[0]+ey*w[1]+ez*w[2]
+		x, y := ex*u.X+ey*u.Y+ez*u.Z, ex*w.X+ey*w.Y+ez*w.Z
 		a, b, climb := n.rise(ex, ey, ez), other.rise(ex, ey, ez), float64(other.height-n.height)
 		xx, xy, yy = xx+weight*x*x, xy+weight*x*y, yy+weight*y*y
 		x1, y1, total = x1+weight*x, y1+weight*y, total+weight
@@ -149,9 +116,8 @@ func (s *solver) bend(v int32, around []int32, free bool, relax float64) float64
 		lift = (towardsHeight - (x1*dx+y1*dy)/2) / total
 		n.height += float32(relax * lift)
 	}
-	for i := range n.slope {
-		n.slope[i] += float32(relax * (dx*u[i] + dy*w[i]))
-	}
+	turn := u.Scale(relax * dx).Add(w.Scale(relax * dy))
+	n.slope = [3]float32{n.slope[0] + float32(turn.X), n.slope[1] + float32(turn.Y), n.slope[2] + float32(turn.Z)}
 	// A change of slope moves the middle of an edge by an eighth of the rise that it adds.
 	return math.Abs(lift) + math.Sqrt((dx*dx+dy*dy)*float64(len(around))/total)/8
 }

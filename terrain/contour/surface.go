@@ -99,7 +99,7 @@ func (s *Surface) levelFor(spacing float64) (level int) {
 // Height returns the ground at a point, or NaN outside the region.
 func (s *Surface) Height(p healpix.Point) float64 {
 	c := cursor{Surface: s}
-	c.moveTo(s.mesh.Locate(p.Vector(), s.mesh.near(p.Key(healpix.MaxLevel))))
+	c.moveTo(s.mesh.Locate(vectorOf(p), s.mesh.near(p.Key(healpix.MaxLevel))))
 	v := p.Vector()
 	return float64(c.height(v[0], v[1], v[2]))
 }
@@ -107,7 +107,7 @@ func (s *Surface) Height(p healpix.Point) float64 {
 // Sample fills heights with the ground at the samples of a tile of terrain.TileRes, and NaN outside the region.
 func (s *Surface) Sample(key healpix.Key, heights []float32) {
 	c := cursor{Surface: s}
-	c.moveTo(s.mesh.Locate(key.Point(0, 0).Vector(), s.mesh.near(key)))
+	c.moveTo(s.mesh.Locate(vectorOf(key.Point(0, 0)), s.mesh.near(key)))
 	at := func(x, y int) [3]float64 { return key.Point((float64(x)+0.5)/res, (float64(y)+0.5)/res).Vector() }
 	// The samples of a diagonal lie evenly along a parallel, so each is the one before, turned about the axis.
 	// Going back and forth keeps every walk short.
@@ -143,7 +143,7 @@ func (c *cursor) moveTo(triangle int32) {
 
 func (c *cursor) weights(x, y, z float64) (float64, float64, float64) {
 	n := &c.inward
-	return n[0][0]*x + n[0][1]*y + n[0][2]*z, n[1][0]*x + n[1][1]*y + n[1][2]*z, n[2][0]*x + n[2][1]*y + n[2][2]*z
+	return n[0].X*x + n[0].Y*y + n[0].Z*z, n[1].X*x + n[1].Y*y + n[1].Z*z, n[2].X*x + n[2].Y*y + n[2].Z*z
 }
 
 func (c *cursor) height(x, y, z float64) float32 {
@@ -155,7 +155,7 @@ func (c *cursor) height(x, y, z float64) float32 {
 		} else if v < 0 {
 			beyond = 1
 		}
-		c.moveTo(c.mesh.Locate(delaunay.Vector{x, y, z}, c.mesh.Triangles[c.triangle].Across[beyond]))
+		c.moveTo(c.mesh.Locate(delaunay.Vector{X: x, Y: y, Z: z}, c.mesh.Triangles[c.triangle].Across[beyond]))
 		if u, v, w = c.weights(x, y, z); u < 0 || v < 0 || w < 0 { // it is on an edge
 			u, v, w = max(u, 0), max(v, 0), max(w, 1e-300)
 		}

@@ -11,7 +11,6 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/terrella-viewer/terrella/terrain/contour/internal/delaunay"
 	"github.com/terrella-viewer/terrella/terrain/healpix"
 )
 
@@ -26,10 +25,10 @@ func collection(features ...string) string {
 
 // away returns the point some degrees from a centre, at a bearing in radians.
 func away(lat, lon, degrees, bearing float64) healpix.Point {
-	centre := delaunay.Vector(healpix.PointFromLatLon(lat, lon).Vector())
+	centre := vectorOf(healpix.PointFromLatLon(lat, lon))
 	u, v := centre.Tangents()
 	sin, cos := math.Sincos(degrees * math.Pi / 180)
-	return healpix.PointFromVector(centre.Scale(cos).Add(u.Scale(sin * math.Cos(bearing))).Add(v.Scale(sin * math.Sin(bearing))))
+	return healpix.PointFromVector(centre.Scale(cos).Add(u.Scale(sin * math.Cos(bearing))).Add(v.Scale(sin * math.Sin(bearing))).Array())
 }
 
 func ring(lat, lon, degrees, height float64, count int) string {

@@ -106,7 +106,7 @@ func parseDefinition(text []byte, known shape) (definition, error) {
 	}
 	d.shape = stated
 	if f.Res == 0 || f.NsideMin == 0 || f.NsideMax == 0 {
-		if d.text, err = amend(d.text, d.shape.keys()); err != nil {
+		if d.text, err = amend(d.text, d.keys()); err != nil {
 			return d, err
 		}
 	}

@@ -27,6 +27,8 @@ type Layer struct {
 	Radius float64
 	// Projected says that its coordinates are not degrees.
 	Projected bool
+	// WGS84 says that they are in that system, which is also what GDAL assumes for a name in GeoJSON that it does not know.
+	WGS84 bool
 
 	// degrees is the system to convert to. It is empty if the layer names none.
 	degrees string
@@ -59,7 +61,9 @@ func Open(ctx context.Context, path string) (*File, error) {
 		return nil, err
 	}
 	f := &File{path: path, environment: append(os.Environ(),
-		"GDAL_SKIP=", "OGR_SKIP=", "CPL_VSIL_CURL_ALLOWED_FILENAME=none", "PROJ_NETWORK=OFF", "OGR_GEOJSON_MAX_OBJ_SIZE=0")}
+		"GDAL_SKIP=", "OGR_SKIP=", "CPL_VSIL_CURL_ALLOWED_FILENAME=none", "PROJ_NETWORK=OFF", "OGR_GEOJSON_MAX_OBJ_SIZE=0",
+		// GeoJSON can give its coordinate system as a link. With a proxy of no known kind, no request starts.
+		"GDAL_HTTP_PROXY=none://none", "GDAL_HTTPS_PROXY=none://none", "no_proxy=", "NO_PROXY=")}
 	if err := f.confine(ctx); err != nil {
 		return nil, err
 	}
@@ -103,6 +107,7 @@ func parseLayer(name, summary string) Layer {
 	if kind == nil || axes == nil || strings.HasPrefix(kind[2], "Undefined") {
 		return layer
 	}
+	layer.WGS84 = strings.Contains(summary, "WKT:\nGEOGCRS[\"WGS 84\"")
 	layer.Projected, layer.degrees = kind[1] == "PROJCRS", "EPSG:4326"
 	// PROJ converts only within one body, so any other keeps its own ellipsoid.
 	if radius, _ := strconv.ParseFloat(axes[1], 64); radius < 6.37e6 || radius > 6.39e6 {

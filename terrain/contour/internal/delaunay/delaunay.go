@@ -58,8 +58,9 @@ func (m *Mesh) Clone() *Mesh {
 // Touching returns a triangle that has a vertex as a corner.
 func (m *Mesh) Touching(vertex int32) int32 { return m.touching[vertex] }
 
-func next(i int) int     { return (i + 1) % 3 }
-func previous(i int) int { return (i + 2) % 3 }
+// next and previous count around three corners, by a table of two bits an entry.
+func next(i int) int     { return 0b00_10_01 >> (2 * i & 7) & 3 }
+func previous(i int) int { return 0b01_00_10 >> (2 * i & 7) & 3 }
 
 // Edge returns the ends of the edge opposite corner i, counterclockwise.
 func (t *Triangle) Edge(i int) (from, to int32) { return t.Corners[next(i)], t.Corners[previous(i)] }

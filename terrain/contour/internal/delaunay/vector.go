@@ -1,29 +1,33 @@
 package delaunay
 
-import (
-	"math"
+import "math"
 
-	"github.com/terrella-viewer/terrella/internal/portable"
-)
+// Vector is a point of the unit sphere, or a step between two. It is no array, as those are not kept in registers.
+type Vector struct{ X, Y, Z float64 }
 
-// Vector is a point of the unit sphere, or a step between two.
-type Vector [3]float64
+// VectorFromArray returns the vector with the coordinates x, y and z.
+func VectorFromArray(v [3]float64) Vector { return Vector{v[0], v[1], v[2]} }
+
+// Array returns x, y and z.
+func (a Vector) Array() [3]float64 { return [3]float64{a.X, a.Y, a.Z} }
 
 // Add returns a + b.
-func (a Vector) Add(b Vector) Vector { return Vector{a[0] + b[0], a[1] + b[1], a[2] + b[2]} }
+func (a Vector) Add(b Vector) Vector { return Vector{a.X + b.X, a.Y + b.Y, a.Z + b.Z} }
 
 // Sub returns a - b.
-func (a Vector) Sub(b Vector) Vector { return Vector{a[0] - b[0], a[1] - b[1], a[2] - b[2]} }
+func (a Vector) Sub(b Vector) Vector { return Vector{a.X - b.X, a.Y - b.Y, a.Z - b.Z} }
 
 // Scale returns a times s.
-func (a Vector) Scale(s float64) Vector { return portable.Scale(a, s) }
+func (a Vector) Scale(s float64) Vector {
+	return Vector{float64(a.X * s), float64(a.Y * s), float64(a.Z * s)}
+}
 
 // Dot returns the scalar product.
-func (a Vector) Dot(b Vector) float64 { return portable.Dot(a, b) }
+func (a Vector) Dot(b Vector) float64 { return float64(a.X*b.X) + float64(a.Y*b.Y) + float64(a.Z*b.Z) }
 
 // Cross returns the vector product. It is not fused, so swapping a and b changes exactly the sign.
 func (a Vector) Cross(b Vector) Vector {
-	return Vector{float64(a[1]*b[2]) - float64(a[2]*b[1]), float64(a[2]*b[0]) - float64(a[0]*b[2]), float64(a[0]*b[1]) - float64(a[1]*b[0])}
+	return Vector{float64(a.Y*b.Z) - float64(a.Z*b.Y), float64(a.Z*b.X) - float64(a.X*b.Z), float64(a.X*b.Y) - float64(a.Y*b.X)}
 }
 
 // Length returns the length.
@@ -35,7 +39,7 @@ func (a Vector) Unit() Vector { return a.Scale(1 / a.Length()) }
 // Tangents returns two unit vectors at right angles to the point a and to each other, with u x v = a.
 func (a Vector) Tangents() (u, v Vector) {
 	axis := Vector{0, 0, 1}
-	if math.Abs(a[2]) > 0.5 {
+	if math.Abs(a.Z) > 0.5 {
 		axis = Vector{1, 0, 0}
 	}
 	u = axis.Cross(a).Unit()
