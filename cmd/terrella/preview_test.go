@@ -151,7 +151,7 @@ func TestPreviewSendsOnlyWhatASaveChanged(t *testing.T) {
 	p.rest()
 	_, body := p.get(second.ChangesPath(first.Version))
 	changed, err := wire.DecodeRanges(body)
-	if fetched := p.viewer.Traffic.Tiles - all; err != nil || int(changed.Count()) > int(all)/4 || fetched == 0 || uint64(fetched) > changed.Count() {
+	if fetched := p.viewer.Traffic.Tiles - all; err != nil || int(changed.Count()) > all/4 || fetched == 0 || uint64(fetched) > changed.Count() {
 		t.Errorf("%d tiles changed (%v), and %d were fetched after %d", changed.Count(), err, fetched, all)
 	}
 

@@ -146,7 +146,7 @@ func (w *watch) awaitChange(ctx context.Context) bool {
 				w.states[path] = stateOf(path)
 				return true
 			}
-		case <-failures: // events were lost, and the next poll makes up for them
+		case <-failures: //nolint:errcheck // events were lost, and the next poll makes up for them
 		case <-poll.C:
 			if w.states.update() {
 				return true
