@@ -175,9 +175,7 @@ func (p *tab) settle() *tab {
 // rest waits until what is off screen has been loaded and remembered too.
 func (p *tab) rest() *tab {
 	p.Helper()
-	for range 2 {
-		p.settle().until("(s => s.chunksWaiting + s.tilesInFlight + s.storageQueued === 0)(terrella.stats())")
-	}
+	p.settle().until("terrella.stats().idle")
 	return p
 }
 

@@ -17,16 +17,14 @@ func (p *tab) mouse(kind, button string, x, y float64, clicks int) {
 	p.devtools("Input.dispatchMouseEvent", object{"type": kind, "button": button, "buttons": buttons, "x": x, "y": y, "clickCount": clicks})
 }
 
-// drag pauses before it lets go, unless it throws.
-func (p *tab) drag(button string, x, y, dx, dy float64, throw bool) {
+// drag pauses before it lets go, so that nothing is thrown.
+func (p *tab) drag(button string, x, y, dx, dy float64) {
 	p.mouse("mousePressed", button, x, y, 1)
 	for step := 1.0; step <= 4; step++ {
 		p.mouse("mouseMoved", button, x+dx*step/4, y+dy*step/4, 0)
 		p.run("await nextFrames(1)")
 	}
-	if !throw {
-		p.run("await nextFrames(40)")
-	}
+	p.run("await nextFrames(40)")
 	p.mouse("mouseReleased", button, x+dx, y+dy, 1)
 }
 
@@ -87,14 +85,17 @@ func TestOrbitingWithTheMouse(t *testing.T) {
 	onePixel := func(x, y float64) float64 { return apart(p.pick(x, y), p.pick(x+1, y+1)) }
 
 	held := p.pick(300, 220)
-	p.drag("left", 300, 220, 70, -50, false)
+	p.drag("left", 300, 220, 70, -50)
 	if got := p.settle().pick(370, 170); apart(got, held) > onePixel(370, 170) {
 		t.Errorf("grabbed %+v, but %+v is under the pointer", held, got)
 	}
 
-	p.drag("left", 300, 200, 80, 0, true)
-	released := p.view()
-	if p.settle().view().Lon > released.Lon-0.5 {
+	held = p.pick(300, 200)
+	p.mouse("mousePressed", "left", 300, 200, 1)
+	p.run("await nextFrames(2)")
+	p.mouse("mouseReleased", "left", 315, 200, 1) // still moving
+	p.run("await nextFrames(2)")
+	if apart(p.settle().pick(315, 200), held) < 5*onePixel(315, 200) {
 		t.Error("a thrown planet did not coast")
 	}
 
@@ -105,7 +106,7 @@ func TestOrbitingWithTheMouse(t *testing.T) {
 	}
 
 	pivot := p.pick(320, 200)
-	p.drag("right", 300, 300, 60, -120, false)
+	p.drag("right", 300, 300, 60, -120)
 	if v, got := p.settle().view(), p.pick(320, 200); v.Pitch < -65 || math.Abs(v.Heading-before.Heading) < 10 || apart(got, pivot) > 3*onePixel(320, 200) {
 		t.Errorf("tilted to %+v around %+v, want %+v", v, got, pivot)
 	}
@@ -157,7 +158,7 @@ func TestFlyingAndWalkingWithTheKeyboard(t *testing.T) {
 	if p.settle().view() != standing {
 		t.Errorf("landed at %+v, want %+v", p.view(), standing)
 	}
-	p.drag("left", 320, 200, -100, 0, false)
+	p.drag("left", 320, 200, -100, 0)
 	if v := p.view(); v.Heading < 5 || v.Heading > 30 || v.Lat != standing.Lat {
 		t.Errorf("looked to %+v", v)
 	}
@@ -277,7 +278,7 @@ func TestSettingsApplyAtOnceAndPersist(t *testing.T) {
 		t.Errorf("from %+v to %+v", normal, changed)
 	}
 	p.fill("detail", 100)
-	p.fill("remember", false)
+	p.fill("remember")
 	if saving := p.open(server.URL, everest).rest().stats(); saving.Hash != normal.Hash || saving.Tiles > normal.Tiles*2/3 || saving.StorageTiles != 0 {
 		t.Errorf("the data saver should show the same for less: %+v, against %+v", saving, normal)
 	}

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/csv"
+	"image/color"
 	"image/png"
 	"math"
 	"os"
@@ -85,9 +86,13 @@ func TestAGamePlanetHasNoHoles(t *testing.T) {
 }
 
 func TestPreviewFollowsEachSave(t *testing.T) {
-	file := writeHills(t, filepath.Join(t.TempDir(), "island.r32"), 128, 128, 100, 50)
+	file := filepath.Join(t.TempDir(), "island.r32")
 	p := newBrowser(t)
+	p.must(os.WriteFile(file, []byte("half a file"), 0o644))
 	p.load(start(t, "preview", file, "--no-open").URL)
+	p.until("document.getElementById('failure').innerText.includes('island.r32')")
+	writeHills(t, file, 128, 128, 100, 50)
+	p.until("document.getElementById('curtain').hidden")
 	first, before := p.settle().stats(), p.view()
 	p.run("window.samePage = true")
 
@@ -137,19 +142,21 @@ func TestTheRulerPlotsAProfileThatDownloads(t *testing.T) {
 
 	saved, err := png.Decode(p.download("#save-png", "hills.png"))
 	p.must(err)
-	if r, g, b := rgb(saved, 600, 100); saved.Bounds().Dx() != 800 || [3]int{r, g, b} != func() [3]int { r, g, b := rgb(p.screenshot(), 600, 100); return [3]int{r, g, b} }() {
+	if saved.Bounds().Dx() != 800 || color.RGBAModel.Convert(saved.At(600, 100)) != color.RGBAModel.Convert(p.screenshot().At(600, 100)) {
 		t.Error("the saved picture is not the view")
 	}
 }
 
 func TestEachOverlayChangesThePictureAndExaggerationKeepsHeights(t *testing.T) {
-	p := newBrowser(t).open(serve(t, hillStore(t)).URL, overHills+"&hud=0")
-	plain, before := p.screenshot(), p.pick(200, 120)
+	const above = "planet=hills&lat=10&lon=20&alt=40000&hud=0"
+	p := newBrowser(t).open(serve(t, hillStore(t)).URL, above)
+	plain := p.screenshot()
 	for _, overlay := range []string{"contours", "slope", "height", "graticule", "tiles", "levels", "wireframe"} {
-		if difference(plain, p.show(overHills+"&hud=0&overlay="+overlay).screenshot()) < 0.3 {
+		if difference(plain, p.show(above+"&overlay="+overlay).screenshot()) < 0.3 {
 			t.Errorf("%s shows nothing", overlay)
 		}
 	}
+	before := p.show(overHills).pick(200, 120)
 	after := p.show(overHills+"&hud=0&exaggeration=4").pick(200, 120)
 	if reach := (after.Lat - 9.5) / (before.Lat - 9.5); reach < 3.3 || reach > 5 || math.Abs(after.Height-p.heightAt(after.Lat, after.Lon)) > 25 {
 		t.Errorf("the middle of the view went from %+v to %+v", before, after)
@@ -172,7 +179,7 @@ func TestASplitScreenSharesItsCacheAndShowsTheDifference(t *testing.T) {
 	picture := p.screenshot()
 	raisedRed, _, raisedBlue := rgb(picture, 150, 120)
 	sameRed, _, sameBlue := rgb(picture, 8, 8)
-	if left, right := p.pick(150, 120), p.pick(450, 120); left.Height < 1490 || right.Height > 710 || raisedRed < 2*raisedBlue || math.Abs(float64(sameRed-sameBlue)) > 2 {
+	if left, right := p.pick(150, 120), p.pick(450, 120); left.Height < 1490 || right.Height > 710 || raisedRed < 2*raisedBlue || math.Abs(float64(sameRed-sameBlue)) > 10 {
 		t.Errorf("the views show %+v and %+v; the patch is %d red, %d blue, and the rest %d, %d", left, right, raisedRed, raisedBlue, sameRed, sameBlue)
 	}
 

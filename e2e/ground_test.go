@@ -68,15 +68,21 @@ func TestTheGroundHasNoHoles(t *testing.T) {
 func TestThereAreNoHolesWhileLoadingOrTurning(t *testing.T) {
 	proxy := testenv.NewProxy(t, serve(t, realEarth(t)).URL)
 	p := newBrowser(t).open(proxy.URL, "planet=earth&lat=27.5&lon=86.5&alt=300000&debug=holes&hud=0")
-	proxy.Delay.Store(int64(300 * time.Millisecond))
-	p.run("terrella.setView({lat: 27.8, lon: 86.8, alt: 7000, pitch: -14})")
-	pictures := map[string]bool{}
-	for turn := range 16 {
-		p.run("terrella.setView({heading: %d}); await nextFrames(2)", turn/2*50)
-		p.checkNoHoles("while loading")
-		pictures[p.stats().Hash] = true
+	proxy.Delay.Store(int64(30 * time.Millisecond))
+	unfinished := 0
+	for turn := range 10 {
+		// Each picture is taken with the stream frozen part of the way through.
+		fetched := p.stats().Tiles
+		func() {
+			proxy.Flow.Lock()
+			defer proxy.Flow.Unlock()
+			p.run("terrella.setView({lat: 27.8, lon: 86.8, alt: 7000, pitch: -14, heading: %d}); await nextFrames(3)", turn/2*80)
+			p.checkNoHoles("while loading")
+			unfinished += eval[int](p, "Math.sign(terrella.stats().chunksWaiting)")
+		}()
+		p.until("(s => s.tilesFetched > %d || s.tilesInFlight === 0)(terrella.stats())", fetched)
 	}
-	if len(pictures) <= 8 {
+	if unfinished < 2 {
 		t.Error("nothing was loading")
 	}
 }
@@ -222,7 +228,7 @@ func TestTheLookComesFromTheManifest(t *testing.T) {
 	p := newBrowser(t)
 	for flags, fits := range map[string]func(r, g, b int) bool{
 		"--look mars":                        func(r, g, b int) bool { return r > g+20 && g > b },
-		"--look airless":                     func(r, g, b int) bool { return r > 50 && r-b < 12 && b <= r },
+		"--look airless":                     func(r, _, b int) bool { return r > 50 && r-b < 12 && b <= r },
 		"--look earth --sea-level 900":       func(r, g, b int) bool { return b > g && g > r },
 		"--look airless --color " + colorMap: func(r, g, b int) bool { return r > g+60 && b > g+60 },
 	} {

@@ -16,10 +16,10 @@ import (
 	"github.com/terrella-viewer/terrella/terrain/store"
 )
 
-// sameAsFresh compares the drawn set, the drawn ground and the heights with those of a native first visit.
-func (p *tab) sameAsFresh(page, fragment string) {
+// sameAsFresh compares the drawn set, the drawn ground and the heights with those of a native first visit to overHills.
+func (p *tab) sameAsFresh(page string) {
 	p.Helper()
-	fresh := settleNatively(p, page, fragment, width, height)
+	fresh := settleNatively(p, page, overHills, width, height)
 	if s := p.settle().stats(); s.Hash != fresh.Engine.DrawnSetHash() || s.Version != string(fresh.Client.Ref().Version) {
 		p.Errorf("%+v differs from a fresh client", s)
 	}
@@ -46,7 +46,7 @@ func TestAPatchIsPushedAndSwappedInWhole(t *testing.T) {
 		t.Errorf("the frames were %s", seen)
 	}
 	p.rest().checkNoHoles("after the patch")
-	p.sameAsFresh(service.URL, overHills)
+	p.sameAsFresh(service.URL)
 
 	// The same size of patch again fetches no more than it changed.
 	before := p.stats()
@@ -94,9 +94,9 @@ func TestPatchesDisconnectsAndRollbacksEndLikeAFreshClient(t *testing.T) {
 	terrella(t, "rollback", dir, "--planet", "hills")
 	proxy.Down.Store(false)
 	p.until("!terrella.stats().offline")
-	p.sameAsFresh(service.URL, overHills)
+	p.sameAsFresh(service.URL)
 	terrella(t, "rollback", dir, "--planet", "hills")
-	p.sameAsFresh(service.URL, overHills)
+	p.sameAsFresh(service.URL)
 
 	pinned.devtools("Page.bringToFront", object{})
 	pinned.until("document.body.innerText.includes('A newer version exists')")
@@ -104,13 +104,13 @@ func TestPatchesDisconnectsAndRollbacksEndLikeAFreshClient(t *testing.T) {
 		t.Error("the pinned tab followed the channel")
 	}
 	pinned.click("#newer-link")
-	pinned.sameAsFresh(service.URL, overHills)
+	pinned.sameAsFresh(service.URL)
 
 	p.devtools("Page.bringToFront", object{})
 	if err := errors.Join(os.RemoveAll(dir), os.Rename(hillStore(t, "--range", "0:2000"), dir)); err != nil {
 		t.Fatal(err)
 	}
-	p.sameAsFresh(service.URL, overHills)
+	p.sameAsFresh(service.URL)
 }
 
 func TestRememberedGround(t *testing.T) {
@@ -136,7 +136,7 @@ func TestRememberedGround(t *testing.T) {
 	proxy.Retarget(t, service.URL)
 	proxy.Down.Store(false)
 	p.until("terrella.stats().version !== %q", first.Version)
-	p.rest().sameAsFresh(service.URL, overHills)
+	p.rest().sameAsFresh(service.URL)
 
 	p.load(proxy.URL + "healthz")
 	p.run(`const done = (request) => new Promise((resolve) => request.onsuccess = request.oncomplete = () => resolve(request.result));
@@ -151,7 +151,7 @@ func TestRememberedGround(t *testing.T) {
 	if damaged := p.open(proxy.URL, overHills).rest().stats(); damaged.StorageDamaged == 0 || damaged.Tiles == 0 {
 		t.Errorf("a visit with a damaged cache: %+v", damaged)
 	}
-	p.sameAsFresh(service.URL, overHills)
+	p.sameAsFresh(service.URL)
 
 	const elsewhere = "planet=hills&lat=-40&lon=100&alt=3000&pitch=-50"
 	other := p.newTab().open(proxy.URL, elsewhere).rest()
@@ -177,7 +177,7 @@ func TestStorageThatFailsCostsOnlyTheCache(t *testing.T) {
 	} {
 		p := newBrowser(t)
 		p.inject(script)
-		p.open(service.URL, overHills).rest().sameAsFresh(service.URL, overHills)
+		p.open(service.URL, overHills).rest().sameAsFresh(service.URL)
 		if p.stats().StorageErrors == 0 {
 			t.Error("the storage did not fail")
 		}

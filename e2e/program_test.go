@@ -37,13 +37,11 @@ func TestMain(m *testing.M) {
 
 func program() string { return filepath.Join(scratch, "terrella.exe") }
 
-func terrella(t testing.TB, args ...string) string {
+func terrella(t testing.TB, args ...string) {
 	t.Helper()
-	output, err := exec.Command(program(), args...).CombinedOutput()
-	if err != nil {
+	if output, err := exec.Command(program(), args...).CombinedOutput(); err != nil {
 		t.Fatalf("terrella %v: %v\n%s", args, err, output)
 	}
-	return string(output)
 }
 
 type service struct {

@@ -73,7 +73,7 @@ func TestThePictureIsTheSameWithoutASocketOrMultiDraw(t *testing.T) {
 	p := newBrowser(t)
 	p.inject("window.hiddenExtension = 'WEBGL_multi_draw'")
 	s := p.open(proxy.URL, overHills+"&hud=0").stats()
-	if s.Socket || !usual.stats().Socket || s.DrawCalls < s.Chunks || s.Hash != usual.stats().Hash || difference(p.screenshot(), usual.screenshot()) > 0.01 {
+	if s.Socket || !usual.stats().Socket || s.DrawCalls > 4 || s.Hash != usual.stats().Hash || difference(p.screenshot(), usual.screenshot()) > 0.01 {
 		t.Errorf("%+v, against %+v", s, usual.stats())
 	}
 }

@@ -14,6 +14,8 @@ const (
 	fadeTime = 300 * time.Millisecond
 	// arrivalTime is how long after a jump the screen may load without morphs, and ahead of all else.
 	arrivalTime = 2 * time.Second
+	// lingerTime is how long a complete view rests before its surroundings load. Another jump would waste them.
+	lingerTime = 300 * time.Millisecond
 )
 
 // Draw is one chunk of the drawn set.
@@ -60,9 +62,9 @@ type cover struct {
 	drawn   []Draw
 	// complete means that everything in sight is drawn as wanted, and fading that some of it is morphing.
 	complete, fading bool
-	// arrived means that the view has been complete since it last jumped. Until then only the screen is served.
-	arrived  bool
-	jumpedAt time.Duration
+	// From a jump until the view has arrived, only the screen is served.
+	arrived            bool
+	jumpedAt, arriveAt time.Duration
 	// coveredAt is the time of the last pass.
 	coveredAt time.Duration
 }
@@ -97,7 +99,7 @@ func (e *Engine) updateCover() {
 		e.drawn, e.complete = e.drawn[:0], false
 		return
 	}
-	for i := 0; i < len(e.inSight); i++ {
+	for i := 0; i < len(e.inSight); i++ { //nolint:intrange // advance appends
 		e.advance(e.inSight[i], step)
 	}
 	e.listDrawn()

@@ -84,7 +84,7 @@ type Engine struct {
 func (p *Pool) NewEngine(version terrain.Version, manifest terrain.Manifest) *Engine {
 	e := &Engine{pool: p, version: version, exaggeration: 1, chunks: map[healpix.Key]*chunk{}}
 	e.tiles.entries, e.inFlight = map[healpix.Key]*tileEntry{}, map[Ticket]*tileEntry{}
-	e.screenDetail, e.aroundDetail = 1, 1
+	e.jump()
 	e.setPlanet(newPlanet(manifest, 1))
 	p.engines = append(p.engines, e)
 	p.shareOut()
@@ -134,7 +134,12 @@ func (e *Engine) Tick(now time.Duration) {
 	if moving {
 		e.trackMotion()
 		e.exact, e.coverChanged, e.complete = false, true, false
-		e.arrived = e.arrived || now-e.jumpedAt > arrivalTime
+		if e.arriveAt != Never || now-e.jumpedAt > arrivalTime {
+			e.arriveAt = now
+		}
+	}
+	if !e.arrived && now >= e.arriveAt {
+		e.arrived, e.tilesChanged = true, true
 	}
 	// While the camera moves, a traversal from nearby is good enough. Once it rests, one starts afresh.
 	rested := !e.exact && !moving && now-e.tickedAt >= restTime
@@ -163,8 +168,8 @@ func (e *Engine) Cover() bool {
 	}
 	e.coverChanged = false
 	e.updateCover()
-	if e.complete && !e.arrived {
-		e.arrived, e.tilesChanged = true, true
+	if e.complete {
+		e.arriveAt = min(e.arriveAt, e.now+lingerTime)
 	}
 	return true
 }
@@ -181,12 +186,19 @@ func (e *Engine) NextTick() time.Duration {
 		return e.now
 	case !e.exact:
 		return min(e.tickedAt+restTime, e.askAgainAt)
+	case !e.arrived:
+		return min(e.arriveAt, e.askAgainAt)
 	}
 	return e.askAgainAt
 }
 
 // Settled reports whether everything on screen is drawn at its final detail, in the current version.
 func (e *Engine) Settled() bool { return e.complete && e.exact && !e.NeedsFrame() }
+
+// Idle reports whether the view has settled, and what surrounds it has loaded too.
+func (e *Engine) Idle() bool {
+	return e.Settled() && e.NextTick() == Never && e.nextBuild == len(e.backlog)
+}
 
 func (e *Engine) trackMotion() {
 	step := e.view.Frame(e.planet.Radius).Eye.Sub(e.ticked.Frame(e.planet.Radius).Eye)
@@ -200,7 +212,7 @@ func (e *Engine) trackMotion() {
 }
 
 func (e *Engine) jump() {
-	e.arrived, e.jumpedAt, e.velocity = false, e.now, mgl64.Vec3{}
+	e.arrived, e.jumpedAt, e.arriveAt, e.velocity = false, e.now, Never, mgl64.Vec3{}
 	e.screenDetail, e.aroundDetail = 1, 1
 	e.tilesChanged, e.coverChanged, e.complete = true, true, false
 }

@@ -297,7 +297,7 @@ func TestViewsOfOnePoolFetchAndBuildNothingTwice(t *testing.T) {
 	w.until("all at rest", func() bool {
 		return !slices.ContainsFunc(views, func(v *world) bool { return v != w && v.tick() }) &&
 			!slices.ContainsFunc(views, func(v *world) bool {
-				return !v.engine.Settled() || v.engine.NextTick() != lod.Never || v.engine.Stats().ChunksWaiting > 0
+				return !v.engine.Idle()
 			})
 	})
 

@@ -26,8 +26,8 @@ const (
 	darkDepth = 300
 	// screenMargin, in a cell's own radii, takes in the neighbours of what is on screen.
 	screenMargin = 3
-	// detailStep is the factor by which detail drops when a budget is exceeded.
-	detailStep = 0.8
+	// detailStep is the factor by which detail drops when a budget is exceeded, down to leastDetail.
+	detailStep, leastDetail = 0.8, 0.02
 )
 
 // selection is the state of the traversal that decides what is wanted.
@@ -49,20 +49,11 @@ func (e *Engine) choose() {
 	e.sight = newSight(e.view, e.planet)
 	e.below = e.view.Point().Key(healpix.MaxLevel)
 	e.focal = e.view.Lines / (e.sight.TanY + e.sight.TanY)
-	for {
+	for again := true; again; again = e.lowerDetail() {
 		e.onScreen, e.wantedCount, e.backlog = 0, 0, e.backlog[:0]
 		for _, face := range e.tree.faces {
 			// Faces are always wanted: they are the cover of last resort.
 			e.want(face, e.sight.look(&face.own).distance, OnScreen)
-		}
-		// onScreen is never too high, so it passes its limit only if it would with all tiles known. Detail on
-		// screen therefore does not depend on the order in which they came.
-		if e.onScreen > e.screenLimit() {
-			e.screenDetail *= detailStep
-		} else if e.wantedCount > e.budget.Chunks*9/10 && e.aroundDetail > 0.02 {
-			e.aroundDetail *= detailStep
-		} else {
-			break
 		}
 	}
 	slices.SortFunc(e.backlog, func(a, b *node) int {
@@ -76,6 +67,21 @@ func (e *Engine) choose() {
 	})
 	e.nextBuild, e.askAgainAt, e.coverChanged = 0, 0, e.coverChanged || !e.complete
 	e.counters.Traversals++
+}
+
+// lowerDetail reports whether the last walk passed a budget, and has to be repeated.
+func (e *Engine) lowerDetail() bool {
+	switch {
+	case e.onScreen > e.screenLimit():
+		// onScreen is never too high, so it passes its limit only if it would with all tiles known. Detail on
+		// screen therefore does not depend on the order in which they came.
+		e.screenDetail *= detailStep
+	case e.wantedCount > e.budget.Chunks*9/10 && e.aroundDetail > leastDetail:
+		e.aroundDetail *= detailStep
+	default:
+		return false
+	}
+	return e.screenDetail > leastDetail
 }
 
 // screenLimit leaves room for an outgoing version beside the current one.

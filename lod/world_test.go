@@ -146,7 +146,10 @@ func (w *world) tick() bool {
 			w.replies = append(w.replies, reply{want, w.now + time.Duration(w.random.Int64N(int64(w.delay)+1)), w.planet})
 		}
 	}
-	for i := 0; i < w.buildsPerTick && w.engine.BuildNext(); i++ {
+	for range w.buildsPerTick {
+		if !w.engine.BuildNext() {
+			break
+		}
 	}
 	if stats := w.engine.Stats(); stats.TilesInFlight > lod.MaxInFlight || stats.ChunksResident != len(w.chunks) {
 		w.t.Fatalf("%d chunks exist; %+v", len(w.chunks), stats)
@@ -198,9 +201,7 @@ func (w *world) settle() { w.t.Helper(); w.until("settled", w.engine.Settled) }
 // rest waits until what is off screen has loaded too.
 func (w *world) rest() {
 	w.t.Helper()
-	w.until("at rest", func() bool {
-		return w.engine.Settled() && w.engine.NextTick() == lod.Never && len(w.replies) == 0 && !w.engine.BuildNext()
-	})
+	w.until("at rest", func() bool { return w.engine.Idle() && len(w.replies) == 0 })
 }
 
 // checkDrawn checks that the drawn set is all of one version, and covers the visible ground exactly once.

@@ -21,7 +21,9 @@ func (v *viewer) stats(_, _ js.Value) any {
 		channel, fingerprint = catalog.Name, catalog.Fingerprint
 	}
 	var views []any
+	idle := v.engine != nil && v.cache.Stats().Queued == 0
 	for _, p := range v.started() {
+		idle = idle && p.engine.Idle()
 		views = append(views, map[string]any{
 			"version": string(p.client.Ref().Version), "drawnSetHash": p.engine.DrawnSetHash(), "chunksBuilt": p.engine.Stats().ChunksBuilt,
 		})
@@ -30,7 +32,7 @@ func (v *viewer) stats(_, _ js.Value) any {
 	return map[string]any{
 		"planet": v.link.Planet, "version": string(v.client.Ref().Version), "channel": channel, "fingerprint": fingerprint,
 		"build": v.build, "offline": status.Offline, "provisional": status.Provisional, "socket": v.client.OnSocket(),
-		"mode": string(v.link.Mode), "views": views,
+		"mode": string(v.link.Mode), "views": views, "idle": idle,
 
 		"drawnSetHash": hash, "chunksDrawn": len(drawn), "triangles": v.cost.Triangles, "drawCalls": v.cost.Calls, "frames": v.framesDrawn,
 		"tilesFetched": v.traffic.Tiles, "bytesFetched": v.traffic.Bytes, "requests": v.traffic.Requests,

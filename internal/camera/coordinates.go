@@ -15,7 +15,7 @@ var errCoordinates = errors.New(`type a latitude and a longitude, such as 27.99,
 func ParseCoordinates(text string) (lat, lon float64, err error) {
 	text = strings.NewReplacer("−", "-", "N", " N ", "S", " S ", "E", " E ", "W", " W ").Replace(strings.ToUpper(text))
 	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`,;()°º'"′″’”`, r) })
-	isLetter := func(word string) bool { return len(word) == 1 && strings.Contains("NSEW", word) }
+	isLetter := func(word string) bool { return len(word) == 1 && strings.ContainsAny(word, "NSEW") }
 
 	var letters string
 	var groups [][]string

@@ -91,7 +91,7 @@ func (i *Inspection) set(key, word string) bool {
 	return false
 }
 
-func (i Inspection) spell(add func(key, value string, present bool)) {
+func (i Inspection) addKeys(add func(key, value string, present bool)) {
 	var names, numbers []string
 	for bit, name := range OverlayNames() {
 		if i.Overlays>>bit&1 != 0 {

@@ -141,7 +141,7 @@ func (l Link) Fragment(exact bool) string {
 	add("v", string(l.Version), l.Version != "")
 	add("quality", string(l.Quality), l.Quality != "")
 	add("detail", strconv.Itoa(l.Detail), l.Detail != 0)
-	l.Inspection.spell(add)
+	l.addKeys(add)
 	add("hud", "0", l.HideHUD)
 	add("debug", "holes", l.Holes)
 	return strings.Join(parts, "&")

@@ -17,7 +17,6 @@ import (
 	"github.com/terrella-viewer/terrella/internal/settings"
 	"github.com/terrella-viewer/terrella/internal/testenv"
 	"github.com/terrella-viewer/terrella/internal/testplanet"
-	"github.com/terrella-viewer/terrella/lod"
 	"github.com/terrella-viewer/terrella/server"
 	"github.com/terrella-viewer/terrella/terrain"
 	"github.com/terrella-viewer/terrella/terrain/healpix"
@@ -82,8 +81,7 @@ func (r *rig) rest(v *headless.Viewer) *headless.Viewer {
 	r.Helper()
 	question := v.Client.Confirm()
 	r.until(v, "at rest", func() bool {
-		return v.Engine != nil && v.Engine.Settled() && v.Client.Current(question) && v.Engine.NextTick() == lod.Never &&
-			v.Engine.Stats().ChunksWaiting == 0 && v.Cache.Stats().Queued == 0
+		return v.Engine != nil && v.Engine.Idle() && v.Client.Current(question) && v.Cache.Stats().Queued == 0
 	})
 	return v
 }

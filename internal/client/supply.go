@@ -16,7 +16,7 @@ const (
 	// maxFetches bounds the tile requests over HTTP, so that the rest stay in rank order here.
 	maxFetches = 24
 	// cacheLead is the longest that a miss waits for reads of remembered tiles, which may show it to be needless.
-	cacheLead = 300 * time.Millisecond
+	cacheLead = 1500 * time.Millisecond
 )
 
 type floorState uint8

@@ -177,12 +177,13 @@ func (c *Client) fetchPinned() {
 func (c *Client) fetchChanges(to wire.Ref, from terrain.Version, done func(changed terrain.Ranges, ok bool)) {
 	c.fetch(to.ChangesPath(from), func(status int, body []byte) {
 		changed, err := wire.DecodeRanges(body)
-		if status == 0 || status > 500 {
+		switch {
+		case status == 0 || status > 500:
 			c.retryAt = c.Clock() + retryDelay
 			done(nil, false)
-		} else if status != 200 || err != nil {
+		case status != 200 || err != nil:
 			done(terrain.AllKeys(), true)
-		} else {
+		default:
 			done(changed, true)
 		}
 	})

@@ -25,6 +25,9 @@ type Proxy struct {
 	// Requests counts HTTP requests, and Sent the bytes from clients.
 	Requests, Sent atomic.Int64
 
+	// Flow, while locked, holds back all that the server sends.
+	Flow sync.RWMutex
+
 	target atomic.Pointer[url.URL]
 	lock   sync.Mutex
 	conns  []*faultyConn
@@ -120,6 +123,8 @@ func (c *faultyConn) Write(data []byte) (int, error) {
 	if c.muted.Load() {
 		return len(data), nil
 	}
+	c.proxy.Flow.RLock()
+	defer c.proxy.Flow.RUnlock()
 	time.Sleep(time.Duration(c.proxy.Delay.Load()))
 	return c.Conn.Write(data)
 }

@@ -17,8 +17,9 @@ func tesseraPlaces() []terrain.Place {
 	return []terrain.Place{
 		{Name: "From orbit", Lat: 10, Lon: 50, Alt: 4e6, Pitch: -90},
 		{Name: "Northern ranges", Lat: 37.5, Lon: 42, Alt: 90e3, Heading: 15, Pitch: -30},
-		{Name: "High valleys", Lat: 44, Lon: 44, Alt: 4600, Heading: 20, Pitch: -12},
-		{Name: "Tropical coast", Lat: 10.6, Lon: 1, Alt: 1800, Heading: 170, Pitch: -8},
-		{Name: "Southern ice", Lat: -66, Lon: -20, Alt: 5000, Heading: 100, Pitch: -12},
+		{Name: "Fjords", Lat: 49.72, Lon: 40.15, Alt: 4200, Heading: 245, Pitch: -9},
+		{Name: "Valley floor", Lat: 44, Lon: 44.54, Alt: 1300, Heading: 240, Pitch: 6},
+		{Name: "Tropical bay", Lat: 4.93, Lon: 3, Alt: 500, Pitch: 6},
+		{Name: "Southern ice", Lat: -60.88, Lon: -12.62, Alt: 2000, Heading: 300, Pitch: -2},
 	}
 }

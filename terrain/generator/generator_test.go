@@ -28,9 +28,9 @@ func TestAVersionAlwaysHasTheSameTiles(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		all = fmt.Append(all, *tile)
+		all = fmt.Append(all, tile.Heights, tile.Min, tile.Max, tile.Error)
 	}
-	if got := terrain.Hash(all); got != "" {
+	if got := terrain.Hash(all); got != "d3ffad64ec1c521e0da72afd34a55602" {
 		t.Errorf("the tiles hash to %s", got)
 	}
 	if p.Version() == planet(t, 8).Version() {

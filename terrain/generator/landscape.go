@@ -9,7 +9,7 @@ import (
 const (
 	// rangeWavelength is the distance between a mountain range's main ridges, and rangeHeight their height.
 	rangeWavelength = 13000
-	rangeHeight     = 2300
+	rangeHeight     = 2900
 	hillWavelength  = 11000
 	hillHeight      = 420
 	// Octaves shorter than smoothBelow metres fall off faster, as weathered slopes do.
@@ -40,7 +40,7 @@ func (l *landscape) height(direction vector) (height, detail float64) {
 	// Ranges follow the lines where a broad noise crosses zero, as they would the edges of plates.
 	plates := portable.Scale(drift, 2.6)
 	seam := math.Abs(portable.MulAdd(n.at(portable.Scale(plates, 4.3), 5), 0.16, n.at(plates, 4)))
-	uplift := float64(smoothstep(0.24, 0.03, seam) * smoothstep(-0.10, 0.10, land))
+	uplift := float64(smoothstep(0.24, 0.03, seam) * smoothstep(-0.13, 0.04, land))
 
 	height = portable.MulAdd(smoothstep(-0.03, -0.4, land), -3600, float64(land*1100))
 	detail = float64(landDetail * portable.MulAdd(smoothstep(0.05, -0.1, land), 9000, 1100))
@@ -50,8 +50,9 @@ func (l *landscape) height(direction vector) (height, detail float64) {
 	hilliness := portable.MulAdd(smoothstep(-0.02, 0.25, land), 0.7, 0.3)
 	height, detail = portable.MulAdd(hills, hilliness, height), portable.MulAdd(hillDetail, hilliness, detail)
 	if uplift > 0 {
+		// Near the coast the valleys sink below the sea, as fjords.
 		peaks, peakDetail := l.ranges(ground)
-		height, detail = portable.MulAdd(peaks-500, uplift, height), portable.MulAdd(peakDetail, uplift, detail)
+		height, detail = portable.MulAdd(peaks-portable.MulAdd(smoothstep(0.12, 0, land), 1000, 800), uplift, height), portable.MulAdd(peakDetail, uplift, detail)
 	}
 	// A range can rise between two samples of the coarsest levels.
 	detail = portable.MulAdd(smoothstep(l.radius/400, l.radius/30, l.spacing), rangeHeight, detail)

@@ -52,7 +52,7 @@ vec3 sunlight(float height, float mu) {
 
 // skyLight returns the light of the whole sky on level ground.
 vec3 skyLight(float mu) {
-    return SKY_LIGHT * (0.66 * ramp(-0.05, 0.45, mu) + 0.34 * ramp(-0.17, 0.07, mu)) + vec3(0.003, 0.004, 0.007);
+    return SKY_LIGHT * (0.56 * ramp(-0.05, 0.45, mu) + 0.44 * ramp(-0.17, 0.07, mu)) + vec3(0.003, 0.004, 0.007);
 }
 
 // scatter returns the light added along a ray from the eye, and sets the share that passes from its far end.
@@ -86,9 +86,9 @@ vec3 scatter(vec3 ray, float distance, int segments, out vec3 passing) {
         float sunMu = (r * sunUp + at * toSun) / (radius + datum + height);
 
         vec3 depth = GAS_EXTINCTION * column.x + HAZE_EXTINCTION * column.y + 1e-3, through = exp(-depth);
-        // The sky's own light stands in for what was scattered more than once.
+        // The sky's own light stands in for what was scattered more than once, which grows with the depth of air.
         vec3 source = (gas * column.x + haze * column.y) * sunlight(height, sunMu)
-            + (GAS_SCATTER * column.x + HAZE_SCATTER * column.y) * mix(skyLight(sunMu), skyLight(sunMu).ggg * 1.3, 0.6) * 0.95;
+            + (GAS_SCATTER * column.x + HAZE_SCATTER * column.y) * mix(skyLight(sunMu), skyLight(sunMu).ggg * 1.3, 0.6) * (0.9 + 1.1 * (1.0 - passing.g * through.g));
         light += passing * source * (1.0 - through) / depth;
         passing *= through;
         from = to;

@@ -20,34 +20,7 @@ const (
 	heightUnit = 16
 
 	vertexBytes = int(unsafe.Sizeof(mesh.Vertex{}))
-	indexBytes  = 4
 )
-
-// pool is one GPU buffer that all chunks share. It stays bound to its target.
-type pool struct {
-	spans.Allocator
-	buffer               js.Value
-	target, elementBytes int
-	capacity             int
-}
-
-// take reserves elements, and reports whether the buffer had to be replaced by a larger one.
-func (p *pool) take(gl *device, count int) (span spans.Span, grew bool) {
-	span = p.Take(count)
-	if p.End() <= p.capacity {
-		return span, false
-	}
-	old, oldBytes := p.buffer, p.capacity*p.elementBytes
-	p.buffer, p.capacity = gl.Call("createBuffer"), max(p.End()*3/2, (4<<20)/p.elementBytes)
-	gl.Call("bindBuffer", p.target, p.buffer)
-	gl.Call("bufferData", p.target, p.capacity*p.elementBytes, glDynamicDraw)
-	if oldBytes > 0 {
-		gl.Call("bindBuffer", glCopyReadBuffer, old)
-		gl.Call("copyBufferSubData", glCopyReadBuffer, p.target, 0, 0, oldBytes)
-		gl.Call("deleteBuffer", old)
-	}
-	return span, true
-}
 
 // placement is where a chunk's triangles are in the pools.
 type placement struct {
@@ -57,13 +30,14 @@ type placement struct {
 
 // Chunks keeps built chunks on the GPU. It is a lod.Builder.
 type Chunks struct {
-	gl                *device
-	layout            js.Value
-	vertices, indices pool
-	relief, skylines  js.Value
-	atlasBytes        int
-	table             table
-	placements        []placement
+	gl               *device
+	layout           js.Value
+	vertices         pool
+	indices          indexStore
+	relief, skylines js.Value
+	atlasBytes       int
+	table            table
+	placements       []placement
 
 	planet   *terrain.Manifest
 	builder  *mesh.Builder
@@ -77,10 +51,10 @@ type Chunks struct {
 func newChunks(gl *device, slots int) *Chunks {
 	c := &Chunks{
 		gl: gl, layout: gl.Call("createVertexArray"), table: newTable(gl, slots), placements: make([]placement, slots),
-		vertices: pool{target: glArrayBuffer, elementBytes: vertexBytes},
-		indices:  pool{target: glElementArrayBuffer, elementBytes: indexBytes},
+		vertices: pool{gl: gl, target: glArrayBuffer, elementBytes: vertexBytes},
 	}
 	gl.Call("bindVertexArray", c.layout)
+	c.indices = newIndexStore(gl)
 	const side = atlasSlots * mesh.Side
 	layers := (slots-1)/(atlasSlots*atlasSlots) + 1
 	c.relief = gl.newTexture(unitRelief, glTexture2DArray, glLinear)
@@ -93,7 +67,7 @@ func newChunks(gl *device, slots int) *Chunks {
 
 // Bytes returns the GPU memory that is allocated.
 func (c *Chunks) Bytes() int {
-	return c.atlasBytes + c.vertices.capacity*vertexBytes + c.indices.capacity*indexBytes
+	return c.atlasBytes + c.vertices.bytes() + c.indices.bytes()
 }
 
 // Build implements lod.Builder.
@@ -129,12 +103,8 @@ func (c *Chunks) Release(slot int) {
 func (c *Chunks) uploadGeometry(slot int, g *mesh.Geometry) {
 	gl, place := c.gl, &c.placements[slot]
 	var grew bool
-	if place.vertices, grew = c.vertices.take(gl, len(g.Vertices)); grew {
+	if place.vertices, grew = c.vertices.take(len(g.Vertices)); grew {
 		c.describeVertices()
-	}
-	place.indices, _ = c.indices.take(gl, len(g.Indices))
-	for i, start := range g.Parts {
-		place.parts[i] = int32(place.indices.Start + start)
 	}
 	for i := range g.Vertices {
 		g.Vertices[i].Slot = uint16(slot)
@@ -145,7 +115,10 @@ func (c *Chunks) uploadGeometry(slot int, g *mesh.Geometry) {
 		c.absolute = append(c.absolute, uint32(place.vertices.Start)+uint32(index))
 	}
 	gl.Call("bufferSubData", glArrayBuffer, place.vertices.Start*vertexBytes, gl.bytes, 0, stage(gl, g.Vertices))
-	gl.Call("bufferSubData", glElementArrayBuffer, place.indices.Start*indexBytes, gl.bytes, 0, stage(gl, c.absolute))
+	place.indices = c.indices.put(c.absolute)
+	for i, start := range g.Parts {
+		place.parts[i] = int32(place.indices.Start + start)
+	}
 	c.Uploaded += len(g.Vertices)*vertexBytes + len(g.Indices)*indexBytes
 }
 
@@ -190,10 +163,7 @@ func (c *Chunks) delete() {
 	for _, texture := range []js.Value{c.relief, c.skylines, c.table.texture} {
 		c.gl.Call("deleteTexture", texture)
 	}
-	for _, p := range []*pool{&c.vertices, &c.indices} {
-		if p.capacity > 0 {
-			c.gl.Call("deleteBuffer", p.buffer)
-		}
-	}
+	c.vertices.delete()
+	c.indices.delete()
 	c.gl.Call("deleteVertexArray", c.layout)
 }

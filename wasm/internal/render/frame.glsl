@@ -39,7 +39,7 @@ float ramp(float from, float to, float value) {
 vec3 toDisplay(vec3 light) {
     light *= exposure;
     // A film-like curve: a toe for contrast, then a shoulder for snow and sun.
-    light *= light / (light + 0.035);
+    light *= light / (light + 0.015);
     return sqrt(light * inversesqrt(1.0 + light * light));
 }
 

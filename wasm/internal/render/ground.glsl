@@ -7,7 +7,7 @@ struct Ground {
     float speckle;  // fine noise
     float patches;  // noise the size of a wood
     float region;   // noise the size of a country
-    float near;     // 1 where a pixel is small enough to show a beach
+    float near;     // 1 where a pixel is small enough to show a beach or a tree
 };
 
 // groundColor also sets how rough the surface is, from 0 to 1.
@@ -30,16 +30,16 @@ vec3 groundColor(Ground g, out float roughness) {
     float beach = ramp(3.5, 1.5, g.height + g.speckle) * g.near;
     color = mix(color, vec3(0.40, 0.34, 0.23), max(beach, step(sea, datum - 1.0) * step(g.height, 0.0)));
 #endif
-    float rock = ramp(0.55, 0.85, g.slope + g.speckle * 0.22 + g.bulge * 0.4 - ramp(1200.0, 2400.0, belowSnow) * 0.3);
-    color = mix(color, mix(vec3(0.105, 0.092, 0.085), vec3(0.19, 0.165, 0.14), 0.5 + 0.4 * g.speckle), rock);
-    color *= 1.0 + (0.13 + 0.12 * rock) * g.speckle;
+    float rock = ramp(0.55, 0.85, g.slope + g.speckle * 0.22 + g.bulge * 0.4 - ramp(900.0, 2400.0, belowSnow) * 0.45);
+    color = mix(color, mix(vec3(0.105, 0.092, 0.085), vec3(0.19, 0.165, 0.14), 0.45 + 0.15 * g.speckle + 0.45 * g.patches + g.bulge), rock);
+    color *= 1.0 + (0.12 + 0.14 * g.near) * g.speckle;
 
     float holds = 0.75 + 0.55 * ramp(0.0, -1600.0, belowSnow);
-    float snow = ramp(70.0, -70.0, belowSnow) * ramp(0.10, -0.10, g.slope + g.speckle * 0.22 + g.bulge * 1.6 - holds);
-    roughness = mix(0.6 + 0.7 * rock, 0.25, snow);
+    float snow = ramp(110.0, -110.0, belowSnow) * ramp(0.16, -0.16, g.slope + g.speckle * 0.22 + g.bulge * 1.6 - holds);
+    roughness = mix(0.6 + 0.35 * g.near + 0.6 * rock, 0.3, snow);
     return mix(color, vec3(0.80, 0.82, 0.86), snow);
 #elif defined(LOOK_MARS)
-    vec3 color = mix(vec3(0.20, 0.095, 0.05), vec3(0.42, 0.20, 0.09), ramp(-1.0, 1.0, g.region + g.height / 9000.0 + 0.3));
+    vec3 color = mix(vec3(0.13, 0.07, 0.045), vec3(0.34, 0.165, 0.09), ramp(-1.0, 1.0, g.region + g.height / 9000.0 + 0.3));
     float rock = ramp(0.15, 0.6, g.slope + g.speckle * 0.06);
     color = mix(color, vec3(0.17, 0.10, 0.07), rock) * (1.0 + 0.16 * g.speckle);
     roughness = 0.5 + 0.5 * rock;

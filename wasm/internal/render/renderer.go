@@ -58,16 +58,16 @@ type Cost struct{ Triangles, Calls int }
 
 // Renderer owns the GPU state of one canvas.
 type Renderer struct {
-	canvas, multiDraw js.Value
-	gl                *device
-	compiled          map[variant]*programs
-	programs          *programs
-	chunks            *Chunks
-	target            multisample
-	skyMap, colorMap  js.Value
-	width, height     int
-	counts, offsets   []int32
-	cost              Cost
+	canvas           js.Value
+	gl               *device
+	compiled         map[variant]*programs
+	programs         *programs
+	chunks           *Chunks
+	target           multisample
+	skyMap, colorMap js.Value
+	width, height    int
+	counts, starts   []int32
+	cost             Cost
 }
 
 // New takes over a canvas, or starts again on one whose context was restored.
@@ -77,7 +77,7 @@ func New(canvas js.Value) (*Renderer, error) {
 		return nil, ErrNoWebGL2
 	}
 	gl := newDevice(context)
-	r := &Renderer{canvas: canvas, gl: gl, compiled: map[variant]*programs{}, multiDraw: gl.Call("getExtension", "WEBGL_multi_draw")}
+	r := &Renderer{canvas: canvas, gl: gl, compiled: map[variant]*programs{}}
 	gl.Call("enable", glCullFace)
 	gl.Call("enable", glDepthTest)
 	gl.Call("depthFunc", glLequal)
@@ -230,7 +230,7 @@ func (r *Renderer) drawGround(scene *Scene) {
 }
 
 func (r *Renderer) drawSlice(drawn []lod.Draw, near, far, slant, firstDepth, lastDepth float64) {
-	r.counts, r.offsets = r.counts[:0], r.offsets[:0]
+	r.counts, r.starts = r.counts[:0], r.starts[:0]
 	for i := range drawn {
 		if draw := &drawn[i]; draw.Far*1.1 >= near && draw.Near*slant*0.9 <= far {
 			r.addParts(&r.chunks.placements[draw.Slot].parts, draw.Parts())
@@ -239,20 +239,11 @@ func (r *Renderer) drawSlice(drawn []lod.Draw, near, far, slant, firstDepth, las
 	if len(r.counts) == 0 {
 		return
 	}
-	gl, ranges := r.gl, len(r.counts)
+	gl := r.gl
 	gl.Call("depthRange", firstDepth, lastDepth)
 	gl.Call("uniform2f", r.programs.depthLine, (far+near)/(far-near), -2*far*near/(far-near))
-	if r.multiDraw.Truthy() {
-		r.counts = append(r.counts, r.offsets...)
-		stage(gl, r.counts)
-		r.multiDraw.Call("multiDrawElementsWEBGL", glTriangles, gl.ints, 0, glUnsignedInt, gl.ints, ranges, ranges)
-		r.cost.Calls++
-		return
-	}
-	for i, count := range r.counts {
-		gl.Call("drawElements", glTriangles, count, glUnsignedInt, r.offsets[i])
-	}
-	r.cost.Calls += ranges
+	r.chunks.indices.draw(r.counts, r.starts)
+	r.cost.Calls++
 }
 
 // addParts lists the index ranges of some parts, joining those that follow one another.
@@ -261,11 +252,11 @@ func (r *Renderer) addParts(parts *[9]int32, wanted uint8) {
 		if wanted>>part&1 == 0 {
 			continue
 		}
-		count, offset := parts[part+1]-parts[part], parts[part]*indexBytes
-		if last := len(r.counts) - 1; last >= 0 && r.offsets[last]+r.counts[last]*indexBytes == offset {
+		count, start := parts[part+1]-parts[part], parts[part]
+		if last := len(r.counts) - 1; last >= 0 && r.starts[last]+r.counts[last] == start {
 			r.counts[last] += count
 		} else {
-			r.counts, r.offsets = append(r.counts, count), append(r.offsets, offset)
+			r.counts, r.starts = append(r.counts, count), append(r.starts, start)
 		}
 		r.cost.Triangles += int(count / 3)
 	}

@@ -55,7 +55,7 @@ void main() {
 #endif
     float region = textureLod(grainNoise, upward * 0.43 + fine.w * 0.002, 0.0).w * 2.0 - 1.0;
     float bulge = skyline.z * 2.0 - 1.004, slope = length(shape.xyz + fine.xyz * 0.10 * min(length(shape.xyz) * 2.0, 1.0));
-    float roughness, near = ramp(300.0, 30.0, pixelMetres);
+    float roughness, near = ramp(60.0, 4.0, pixelMetres);
     vec3 color = groundColor(Ground(height, slope / exaggeration, abs(upward.z), bulge, fine.w, patches, region, near), roughness);
 #ifdef COLOR_MAP
     vec2 onMap = vec2(atan(upward.y, upward.x) / (2.0 * PI) + 0.5, acos(upward.z) / PI);
@@ -67,7 +67,8 @@ void main() {
     // Averaging flattens slopes, so distant relief is steepened to stay legible.
     float steepen = 1.0 + 3.0 * log2(1.0 + max(pixelMetres / radius - 2e-5, 0.0) * 15000.0);
     vec3 normal = normalize(upward + shape.xyz * (steepen / (1.0 + (steepen - 1.0) * slope)) + fine.xyz * roughness * 0.30);
-    vec3 direct = directLight * sunShare(skyline.xy, upward), ambient = skyLight(dot(upward, sun));
+    float sunlit = sunShare(skyline.xy, upward);
+    vec3 direct = directLight * sunlit, ambient = skyLight(dot(upward, sun));
     float open = (0.55 + 0.45 * dot(normal, upward)) * (1.0 + bulge * 1.2);
     vec3 bounce = directLight * max(dot(upward, sun), 0.0) * (1.0 - dot(normal, upward)) * 0.16;
     vec3 light = color * (direct * max(dot(normal, sun), 0.0) + ambient * open + bounce);
@@ -83,7 +84,9 @@ void main() {
         light = mix(light, water, wet);
     }
 #endif
-    vec3 shown = toDisplay(light * airPassing + airLight);
+    // Towards the sun, the air before shaded ground is shaded too, and does not glare.
+    float glare = 1.0 - 0.6 * (1.0 - sunlit) * ramp(0.6, 1.0, -dot(toEye, sun)) * ramp(40000.0, 8000.0, distance);
+    vec3 shown = toDisplay(light * airPassing + airLight * glare);
 #ifdef OVERLAYS
     shown = overlay(shown, height, length(shape.xyz) / exaggeration, upward, 0.25 + 0.8 * max(dot(normal, normalize(sun + upward * 0.4)), 0.0), ownTexel);
 #endif
