@@ -57,12 +57,16 @@ func EncodeTile(t *Tile) ([]byte, error) {
 	}
 	counts, step := make([]int64, len(values)), t.valueStep()
 	residuals := make([]byte, 0, 2*len(counts))
+	col := 0
 	for i, value := range values {
 		counts[i] = countFromHeight(value, step)
 		if height := t.heightOf(heightFromCount(counts[i], step)); math.IsNaN(float64(value)) || !t.holds(height) {
 			return nil, fmt.Errorf("tile %v: height %g is outside its range, %g to %g", t.Key, t.heightOf(value), t.Min, t.Max)
 		}
-		residuals = binary.AppendVarint(residuals, counts[i]-predict(counts, i%t.Res, i, t.Res))
+		residuals = binary.AppendVarint(residuals, counts[i]-predict(counts, col, i, t.Res))
+		if col++; col == t.Res {
+			col = 0
+		}
 	}
 	data := binary.AppendUvarint(tileEnvelope().Begin(), uint64(t.Key))
 	data = append(data, byte(t.Res-1), t.Children|t.flags())

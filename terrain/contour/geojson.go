@@ -54,8 +54,8 @@ func ReadGeoJSON(from io.Reader, field string) (*Layer, error) {
 			err = r.readDocument()
 		}
 	}
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return nil, fmt.Errorf("it is not valid JSON after byte %d: %w", r.decoder.InputOffset(), syntax)
+	if _, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return nil, fmt.Errorf("it is not valid JSON after byte %d: %w", r.decoder.InputOffset(), err)
 	} else if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		return nil, errors.New("it is empty or cut short: save it again")
 	}

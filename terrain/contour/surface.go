@@ -132,37 +132,60 @@ func (s *Surface) Sample(key healpix.Key, heights []float32) {
 // cursor reads the ground at points that follow each other closely.
 type cursor struct {
 	*Surface
+	// recent keeps patches, since each diagonal of a tile crosses much the same triangles as the one before.
+	recent  [1 << recentBits]recentPatch
+	current *recentPatch
+}
+
+const recentBits = 5
+
+type recentPatch struct {
 	patch
-	triangle int32
+	triangle        int32
+	loaded, outside bool
+}
+
+func (c *cursor) slot(triangle int32) (slot *recentPatch, holds bool) {
+	slot = &c.recent[uint32(triangle)*0x9e3779b1>>(32-recentBits)]
+	return slot, slot.loaded && slot.triangle == triangle
 }
 
 func (c *cursor) moveTo(triangle int32) {
-	c.triangle = triangle
-	c.mesh.loadPatch(&c.patch, triangle)
+	slot, holds := c.slot(triangle)
+	if c.current = slot; !holds {
+		slot.triangle, slot.loaded, slot.outside = triangle, true, c.outside != nil && c.outside[triangle]
+		c.mesh.loadPatch(&slot.patch, triangle)
+	}
 }
 
-func (c *cursor) weights(x, y, z float64) (float64, float64, float64) {
-	n := &c.inward
+func (p *patch) weights(x, y, z float64) (float64, float64, float64) {
+	n := &p.inward
 	return n[0].X*x + n[0].Y*y + n[0].Z*z, n[1].X*x + n[1].Y*y + n[1].Z*z, n[2].X*x + n[2].Y*y + n[2].Z*z
 }
 
 func (c *cursor) height(x, y, z float64) float32 {
-	u, v, w := c.weights(x, y, z)
-	if u < 0 || v < 0 || w < 0 {
-		beyond := 2
+	const shortWalk = 3
+	u, v, w := c.current.weights(x, y, z)
+	for steps := 0; u < 0 || v < 0 || w < 0; steps++ {
+		edge := 2
 		if u < 0 {
-			beyond = 0
+			edge = 0
 		} else if v < 0 {
-			beyond = 1
+			edge = 1
 		}
-		c.moveTo(c.mesh.Locate(delaunay.Vector{X: x, Y: y, Z: z}, c.mesh.Triangles[c.triangle].Across[beyond]))
-		if u, v, w = c.weights(x, y, z); u < 0 || v < 0 || w < 0 { // it is on an edge
-			u, v, w = max(u, 0), max(v, 0), max(w, 1e-300)
+		beyond := c.mesh.Triangles[c.current.triangle].Across[edge]
+		if slot, holds := c.slot(beyond); holds && steps < shortWalk {
+			c.current = slot
+			u, v, w = slot.weights(x, y, z)
+			continue
 		}
+		c.moveTo(c.mesh.Locate(delaunay.Vector{X: x, Y: y, Z: z}, beyond))
+		u, v, w = c.current.weights(x, y, z)
+		u, v, w = max(u, 0), max(v, 0), max(w, 1e-300) // on an edge, rounding can leave one below
 	}
-	if c.outside != nil && c.outside[c.triangle] {
+	if c.current.outside {
 		return float32(math.NaN())
 	}
 	scale := 1 / (u + v + w + 1e-300)
-	return float32(c.at(u*scale, v*scale, w*scale))
+	return float32(c.current.at(u*scale, v*scale, w*scale))
 }

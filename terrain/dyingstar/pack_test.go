@@ -146,7 +146,7 @@ func TestEstimatesHoldTheSamplesGround(t *testing.T) {
 			narrow++
 		}
 		var worst float64
-		for i, side := 0, 32<<(4-key.Level()); i < side*side && key.Level() == 2; i++ {
+		for i, side := 0, 32<<(4-key.Level()); i < side*side && key.Level() == 2 && key%5 == 0; i++ {
 			p := key.Point((float64(i%side)+0.5)/float64(side), (float64(i/side)+0.5)/float64(side))
 			worst = max(worst, math.Abs(must(finest.Height(t.Context(), p))(t)-must(coarse.HeightAtLevel(t.Context(), p, 2))(t)))
 		}

@@ -14,6 +14,8 @@ const (
 	samePoint = 2e-9
 	// onEdge is the distance within which a point lies on an edge. It is well above the rounding of a Vector.
 	onEdge = 1e-14
+	// nudge is the most that a new point is moved along each axis: about 0.1 mm on the Earth.
+	nudge = 2e-11
 )
 
 // Seeds is the number of vertices that a new Mesh has.
@@ -118,7 +120,7 @@ func (m *Mesh) Locate(p Vector, from int32) int32 {
 	// Trying the edges in a shifting order gets out of the loops that rounding can leave in a mesh.
 	shuffle, came := uint32(1), int32(-1)
 walk:
-	for {
+	for range 64 + 4*len(m.Triangles) { // only a mesh that rounding has folded can use these up
 		t := &m.Triangles[from]
 		shuffle = shuffle*1664525 + 1013904223
 		for n, i := 0, int(shuffle>>16)%3; n < 3; n, i = n+1, next(i) {
@@ -127,12 +129,25 @@ walk:
 				continue walk
 			}
 		}
-		return from
+		break
 	}
+	return from
+}
+
+// nudged moves p by a hash of itself. Points that are in line to within about onEdge can each pass for lying on the
+// others' edges, which folds the mesh; after this, hardly any three are.
+func nudged(p Vector) Vector {
+	hash := math.Float64bits(p.X) ^ math.Float64bits(p.Y)*3 ^ math.Float64bits(p.Z)*5
+	step := func() float64 {
+		hash = (hash ^ hash>>29 + 1) * 0x9e3779b97f4a7c15
+		return float64(int64(hash)) / (1 << 63) * nudge
+	}
+	return p.Add(Vector{step(), step(), step()}).Unit()
 }
 
 // Insert adds p, looking for its place from a triangle, and returns its vertex. That is an old one if p repeats it.
 func (m *Mesh) Insert(p Vector, from int32) (vertex int32) {
+	p = nudged(p)
 	at := m.Locate(p, from)
 	t, edge := m.Triangles[at], -1
 	for i, corner := range t.Corners {

@@ -33,7 +33,7 @@ func TestAnyPointsGiveADelaunayMeshOfTheWholeSphere(t *testing.T) {
 		step := rapid.SampledFrom([]float64{15, 1, 1e-3, 1e-5, 2e-7, 1e-8}).Draw(t, "step")
 		m := New(pointAt(-lat, lon+180), 0)
 		for _, p := range awkwardPoints(random, lat, lon, step, rapid.IntRange(1, 400).Draw(t, "count")) {
-			if v := m.Insert(p, 0); m.Points[v].Sub(p).Length() > samePoint {
+			if v := m.Insert(p, 0); m.Points[v].Sub(p).Length() > samePoint+2*nudge {
 				t.Fatalf("%v became %v", p, m.Points[v])
 			}
 		}
@@ -66,4 +66,18 @@ func TestAnyPointsGiveADelaunayMeshOfTheWholeSphere(t *testing.T) {
 			t.Fatalf("the triangles cover %g of the sphere", area/4/math.Pi)
 		}
 	})
+}
+
+func TestPointsAlmostInLineDoNotFoldTheMesh(t *testing.T) {
+	for seed := range uint64(300) {
+		m := New(pointAt(-90, 0), 0)
+		for _, p := range awkwardPoints(rand.New(rand.NewPCG(seed, 0)), 89.9999, 86.9, 2e-7, 200) {
+			m.Insert(p, 0)
+		}
+		for i, triangle := range m.Triangles {
+			if c := triangle.Corners; side(m.Points[c[0]], m.Points[c[1]], m.Points[c[2]]) < 0 {
+				t.Fatalf("seed %d: triangle %d is inside out", seed, i)
+			}
+		}
+	}
 }
