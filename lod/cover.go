@@ -36,7 +36,7 @@ type Draw struct {
 	Near, Far float64
 	// Low and High bound its heights.
 	Low, High float64
-	// SkirtDepth is that of the chunk's Spec.
+	// SkirtDepth is how far the chunk's skirts must hang.
 	SkirtDepth float64
 }
 
@@ -223,7 +223,7 @@ func (e *Engine) listDrawn() {
 func (e *Engine) describe(n *node, quadrants uint8) Draw {
 	draw := Draw{
 		Key: n.key, Slot: n.chunk.slot, Quadrants: quadrants, Detail: [4]float32{1, 1, 1, 1},
-		LitKey: n.lit.key, LitSlot: n.lit.chunk.slot, ParentSlot: -1, SkirtDepth: n.spec.SkirtDepth, Low: n.own.low, High: n.own.high,
+		LitKey: n.lit.key, LitSlot: n.lit.chunk.slot, ParentSlot: -1, SkirtDepth: e.skirtDepth(n), Low: n.own.low, High: n.own.high,
 	}
 	draw.Near = e.eye.look(&n.own).distance
 	draw.Far = draw.Near + 2*n.own.chord*(e.eye.radius+max(n.own.high, 0)) + max(n.own.high, e.eye.sea) - n.own.low
@@ -243,6 +243,33 @@ func (e *Engine) describe(n *node, quadrants uint8) Draw {
 		draw.Detail[corner] = float32(detail)
 	}
 	return draw
+}
+
+// skirtDepth keeps skirts short, since they are shaded although they are hidden. Up to one level apart, neighbours
+// differ by little more than their tolerances. Beyond that, as while loading, a whole cliff may lie between them.
+func (e *Engine) skirtDepth(n *node) float64 {
+	coarsest := n
+	for coarsest.parent != nil && !e.surrounded(coarsest) {
+		coarsest = coarsest.parent
+	}
+	depth := 2 * e.shown().planet.spacing(coarsest.key.Level())
+	if coarsest.lit == coarsest {
+		depth += float64(coarsest.source.Error)
+	}
+	if coarsest != n && coarsest != n.parent {
+		depth += coarsest.own.high - coarsest.own.low
+	}
+	return min(depth, e.eye.radius/8)
+}
+
+// surrounded reports whether a cell's level is drawn along all four of its edges.
+func (e *Engine) surrounded(n *node) bool {
+	for direction := 0; direction < len(n.around); direction += 2 {
+		if e.fadeBeside(n, direction) == 0 {
+			return false
+		}
+	}
+	return true
 }
 
 // fadeBeside ignores whether a neighbour out of sight has loaded, so that the picture does not depend on it.

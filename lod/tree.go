@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/terrella-viewer/terrella/internal/portable"
 	"github.com/terrella-viewer/terrella/lod/mesh"
 	"github.com/terrella-viewer/terrella/terrain"
 	"github.com/terrella-viewer/terrella/terrain/healpix"
@@ -228,9 +227,7 @@ func (e *Engine) specify(n *node) {
 		// Below the data the ground is smooth, so a tighter tolerance costs few triangles and saves whole levels.
 		tolerance = max(n.parent.spec.Tolerance/4, spacing*finestShare)
 	}
-	// The skirt closes the gap to a neighbour several levels coarser, also beside a cliff.
-	n.spec = mesh.Spec{Key: n.key, Tolerance: tolerance,
-		SkirtDepth: min(portable.MulAdd(spacing, mesh.Cells/2, float64(n.source.Max-n.source.Min)), e.planet.Radius/8)}
+	n.spec = mesh.Spec{Key: n.key, Tolerance: tolerance}
 }
 
 // mayHaveTile is false once the cell is known to lie below the data.

@@ -28,8 +28,6 @@ type Spec struct {
 	Key healpix.Key
 	// Tolerance is how far, in metres, the triangles may stray from the lattice.
 	Tolerance float64
-	// SkirtDepth is how far the skirts hang below the edges.
-	SkirtDepth float64
 }
 
 // Vertex is laid out as the GPU reads it.
@@ -44,7 +42,7 @@ type Vertex struct {
 	Slot uint16
 }
 
-// Skirt marks a Vertex that is drawn Spec.SkirtDepth below its Offset.
+// Skirt marks a Vertex that is drawn below its Offset, as far as the gap to a neighbour may reach.
 const Skirt = 128
 
 // Geometry is the triangles of a chunk, counter-clockwise seen from outside.

@@ -4,7 +4,7 @@ uniform mediump sampler3D grainNoise;
 // octave returns a slope and a value, from -1 to 1, of noise that repeats every 4^level metres.
 vec4 octave(vec3 fromEye, int level) {
     int period = 1 << (2 * level);
-    return textureLod(grainNoise, (vec3(eyeWhole & (period - 1)) + eyePart + fromEye) / float(period), 0.0) * 2.0 - 1.0;
+    return texture(grainNoise, (vec3(eyeWhole & (period - 1)) + eyePart + fromEye) / float(period)) * 2.0 - 1.0;
 }
 
 // grain blends the three finest octaves that a pixel of some metres can show. Its slopes fade out at the sizes

@@ -21,7 +21,7 @@ vec3 gradient(float at, vec3 a, vec3 b, vec3 c, vec3 d, vec3 e) {
     return mix(mix(mix(mix(a, b, shares.x), c, shares.y), d, shares.z), e, shares.w) / 255.0;
 }
 
-float heightAtTexel(vec3 texel) { return heightOf(textureLod(relief, texel, 0.0), textureLod(skylines, texel, 0.0)); }
+float heightAtTexel(vec3 texel) { return heightOf(texture(relief, texel), texture(skylines, texel)); }
 
 vec3 overlay(vec3 color, float height, float slope, vec3 upward, float shade, vec3 texel) {
     height += datum;

@@ -22,7 +22,7 @@ void main() {
     vec2 band = skyBand();
     float around = dot(ray, sunward()) * inversesqrt(max(1.0 - mu * mu, 1e-9));
     vec2 at = sqrt(clamp(vec2(0.5 - 0.5 * around, (mu - band.x) / (band.y - band.x)), 0.0, 1.0));
-    vec3 color = textureLod(skyMap, (at * (SKY_MAP_SIZE - 1.0) + 0.5) / SKY_MAP_SIZE, 0.0).rgb;
+    vec3 color = texture(skyMap, (at * (SKY_MAP_SIZE - 1.0) + 0.5) / SKY_MAP_SIZE).rgb;
 
     float dark = ramp(0.22, 0.04, color.g);
     if (dark > 0.0) {

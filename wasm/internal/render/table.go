@@ -3,7 +3,6 @@
 package render
 
 import (
-	"math"
 	"syscall/js"
 
 	"github.com/go-gl/mathgl/mgl64"
@@ -17,12 +16,12 @@ const tableChunks = 128
 
 // tableEntry is three RGBA32I texels, which terrain.vert.glsl reads.
 type tableEntry struct {
-	origin     [3]int32
-	skirtDepth int32
-	look       tableLook
+	origin [3]int32
+	look   tableLook
 }
 
 type tableLook struct {
+	skirtDepth float32
 	// own is where the chunk's texels are, and other where those of the compared version are.
 	own, other texelWindow
 }
@@ -62,14 +61,14 @@ func newTable(gl *device, slots int) table {
 	return t
 }
 
-func (t *table) place(slot int, origin mgl64.Vec3, skirtDepth float64) {
-	t.entries[slot] = tableEntry{origin: [3]int32{int32(origin[0]), int32(origin[1]), int32(origin[2])}, skirtDepth: int32(math.Ceil(skirtDepth))}
+func (t *table) place(slot int, origin mgl64.Vec3) {
+	t.entries[slot] = tableEntry{origin: [3]int32{int32(origin[0]), int32(origin[1]), int32(origin[2])}}
 	t.touch(slot)
 }
 
 func (t *table) describe(draw *lod.Draw, other *lod.Engine) {
 	own := windowOf(draw.Key, draw.LitKey, draw.LitSlot)
-	look := tableLook{own, own}
+	look := tableLook{float32(draw.SkirtDepth), own, own}
 	if other != nil {
 		if lit, slot, ok := other.TexelsAt(draw.Key); ok {
 			look.other = windowOf(draw.Key, lit, slot)

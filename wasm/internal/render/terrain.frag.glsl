@@ -35,11 +35,11 @@ vec3 waterLight(float depth, vec3 upward, vec3 ripple, vec3 toEye, vec3 direct, 
 }
 
 void main() {
-    vec4 shape = textureLod(relief, ownTexel, 0.0);
-    vec4 skyline = textureLod(skylines, ownTexel, 0.0);
+    vec4 shape = texture(relief, ownTexel);
+    vec4 skyline = texture(skylines, ownTexel);
     if (parentTexel.w < 0.999) {
-        shape = mix(textureLod(relief, parentTexel.xyz, 0.0), shape, parentTexel.w);
-        skyline = mix(textureLod(skylines, parentTexel.xyz, 0.0), skyline, parentTexel.w);
+        shape = mix(texture(relief, parentTexel.xyz), shape, parentTexel.w);
+        skyline = mix(texture(skylines, parentTexel.xyz), skyline, parentTexel.w);
     }
     float distance = length(fromEye), height = heightOf(shape, skyline);
     vec3 toEye = -fromEye / distance, upward = normalize(vertical * (radius + altitude) + fromEye);
@@ -53,7 +53,7 @@ void main() {
     patches = octave(fromEye, 7).w * ramp(400.0, 100.0, pixelMetres);
     fine.w *= mix(1.0, 0.25, ramp(30.0, 500.0, pixelMetres));
 #endif
-    float region = textureLod(grainNoise, upward * 0.43 + fine.w * 0.002, 0.0).w * 2.0 - 1.0;
+    float region = texture(grainNoise, upward * 0.43 + fine.w * 0.002).w * 2.0 - 1.0;
     float bulge = skyline.z * 2.0 - 1.004, slope = length(shape.xyz + fine.xyz * 0.10 * min(length(shape.xyz) * 2.0, 1.0));
     float roughness, near = ramp(60.0, 4.0, pixelMetres);
     vec3 color = groundColor(Ground(height, slope / exaggeration, abs(upward.z), bulge, fine.w, patches, region, near), roughness);

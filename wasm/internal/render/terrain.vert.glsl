@@ -37,7 +37,7 @@ void main() {
     vec4 corners = vec4((ivec4(own.w) >> ivec4(0, 8, 16, 24)) & 255) / 255.0;
     float detail = mix(mix(corners.x, corners.y, cell.x), mix(corners.z, corners.w, cell.x), cell.y);
     float height = max(mix(heights.y, heights.x, detail), sea);
-    float drop = lattice.x >= 128u ? float(place.w) : 0.0;
+    float drop = lattice.x >= 128u ? intBitsToFloat(place.w) : 0.0;
     vec3 upward = normalize(vec3(place.xyz) + offset);
     vec3 top = vec3(place.xyz - eyeWhole) - eyePart + offset + upward * (height - heights.x);
 
