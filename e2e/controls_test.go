@@ -278,7 +278,7 @@ func TestSettingsApplyAtOnceAndPersist(t *testing.T) {
 		t.Errorf("from %+v to %+v", normal, changed)
 	}
 	p.fill("detail", 100)
-	p.fill("remember")
+	p.fill("remember", false)
 	if saving := p.open(server.URL, everest).rest().stats(); saving.Hash != normal.Hash || saving.Tiles > normal.Tiles*2/3 || saving.StorageTiles != 0 {
 		t.Errorf("the data saver should show the same for less: %+v, against %+v", saving, normal)
 	}

@@ -33,7 +33,7 @@ func tileEnvelope() Envelope { return Envelope{Magic: "TRT", Version: 1, MaxSize
 var (
 	compressor = sync.OnceValue(func() *zstd.Encoder {
 		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderCRC(false), zstd.WithSingleSegment(true),
-			zstd.WithAllLitEntropyCompression(true), zstd.WithWindowSize(1<<16))
+			zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithAllLitEntropyCompression(true), zstd.WithWindowSize(1<<16))
 		return encoder
 	})
 	decompressor = sync.OnceValue(func() *zstd.Decoder {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/terrella-viewer/terrella/internal/defaults"
 	"github.com/terrella-viewer/terrella/terrain"
 	"github.com/terrella-viewer/terrella/terrain/pyramid"
 	"github.com/terrella-viewer/terrella/terrain/raster"
@@ -24,8 +25,7 @@ import (
 
 const (
 	maxColorMapWidth = 8192
-	// regionPlace names the view that an import of regional files opens on.
-	regionPlace = "Imported region"
+	// defaults.RegionPlace names the view that an import of regional files opens on.
 )
 
 // importFlags are the settings of an import. Another command can register them and call run, also repeatedly.
@@ -221,7 +221,7 @@ func (f *importFlags) applyTo(m *terrain.Manifest) error {
 		}
 		m.Look.SeaLevel = &height[0]
 	}
-	m.Places = slices.DeleteFunc(slices.Clone(m.Places), func(p terrain.Place) bool { return len(f.places) > 0 || p.Name == regionPlace })
+	m.Places = slices.DeleteFunc(slices.Clone(m.Places), func(p terrain.Place) bool { return len(f.places) > 0 || p.Name == defaults.RegionPlace })
 	for _, text := range f.places {
 		place, err := parsePlace(text)
 		if err != nil {
@@ -255,7 +255,7 @@ func (f *importFlags) complete(m *terrain.Manifest, files *inputs, out io.Writer
 		lowest = min(lowest, r.Min)
 	}
 	fmt.Fprintf(out, "ground that no file covers is a plain at their lowest height, %.6g m\n", lowest)
-	if place, regional := viewOfRegion(set); regional && len(f.places) == 0 {
+	if place, regional := defaults.ViewOfRegion(set); regional && len(f.places) == 0 {
 		m.Places = slices.Insert(m.Places, 0, place)
 	}
 }
@@ -265,32 +265,6 @@ func lookOf(preset terrain.Preset) terrain.Look {
 		return terrain.Look{Preset: preset, SeaLevel: new(0.0)}
 	}
 	return terrain.Look{Preset: preset}
-}
-
-// viewOfRegion looks north and down at the largest raster, unless that spans too much of the planet for one view.
-func viewOfRegion(set *raster.Set) (place terrain.Place, regional bool) {
-	var side float64
-	var largest *raster.Raster
-	for _, r := range set.Rasters {
-		width, height := r.Bounds.Size(set.Radius)
-		if own := max(width, height); own > side || own == side && r.Name < largest.Name {
-			side, largest = own, r
-		}
-	}
-	b := largest.Bounds
-	place = terrain.Place{Name: regionPlace, Lat: (b.South + b.North) / 2, Lon: math.Remainder((b.West+b.East)/2, 360), Pitch: -90}
-	middle := (largest.Min + largest.Max) / 2
-	place.Alt = math.Ceil(largest.Max + 1.2*side)
-	if b.East-b.West >= 360 && (b.North >= 90 || b.South <= -90) { // a polar cap
-		place.Lat, place.Alt = math.Copysign(90, place.Lat), place.Alt+side/2
-		return place, b.North-b.South < 90
-	}
-	const pitch = 35 * math.Pi / 180
-	alt := math.Ceil(largest.Max + 0.65*side)
-	if lat := place.Lat - (alt-middle)/math.Tan(pitch)/set.Radius*180/math.Pi; side < set.Radius/8 && lat > -90 {
-		place.Lat, place.Alt, place.Pitch = lat, alt, -math.Round(pitch*180/math.Pi+(place.Lat-lat)/2)
-	}
-	return place, side < math.Pi*set.Radius
 }
 
 // parsePlace takes the last five fields as numbers, so a name may hold commas.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/terrella-viewer/terrella/internal/preview/defaults"
+	"github.com/terrella-viewer/terrella/internal/defaults"
 	"github.com/terrella-viewer/terrella/terrain"
 	"github.com/terrella-viewer/terrella/terrain/pyramid"
 	"github.com/terrella-viewer/terrella/terrain/raster"

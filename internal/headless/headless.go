@@ -112,6 +112,7 @@ func (v *Viewer) Run(ctx context.Context, done func() bool) error {
 			return nil
 		}
 		if failure := v.Client.Status().Failure; failure != "" {
+			v.takeEvents() // so that a later Run can see the failure end
 			return errors.New(failure)
 		}
 		if len(v.stored) > 0 {

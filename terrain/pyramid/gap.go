@@ -49,9 +49,8 @@ func (g *gap) measure(child *node, own, surface *padded) {
 			edge, parent := paddedIndex(x, y), paddedIndex(left+x/2, bottom+y/2)
 			rise, parentRise := (own[edge+outward]-own[edge])/2, (surface[parent+outward]-surface[parent])/4
 			low, high := min(0, rise-parentRise), max(0, rise-parentRise)
-			if rise != rise { // beside an absent tile the sampler flattens the slope, at each level over its own half sample
-				bend := (own[edge-outward] - own[edge]) / 4
-				low, high = min(0, bend, parentRise, -parentRise/2), max(0, bend, parentRise, -parentRise/2)
+			if rise != rise { // beside an absent tile the ground goes back to the parent's
+				low, high = 0, 0
 			}
 			below.low[i] += low
 			below.high[i] += high

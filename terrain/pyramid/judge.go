@@ -147,31 +147,14 @@ func (r *run) prune(n, child *node, surface *padded) bool {
 	if child.old != nil && child.detail < child.key.Level() { // it was deep only for ground that a patch has replaced
 		return true
 	}
-	seam := surface.seam(child.key.Quadrant())
-	if seam > child.slack {
-		return false
-	}
 	var coarse grid
 	surface.enlarge(child.key.Quadrant(), &coarse)
 	slack := child.slack - largestDifference(child.heights, &coarse)
-	if slack < seam || slack < seam+largestDifference((*grid)(r.round(n, false).Heights), n.heights) {
+	if slack < 0 || slack < largestDifference((*grid)(r.round(n, false).Heights), n.heights) {
 		return false
 	}
 	n.slack = min(n.slack, slack)
 	return true
-}
-
-// seam returns how far the ground would bend along the edges of quadrant q if its child were absent beside a
-// present one. By the sampler's rule that is a quarter of the rise between two of the child's samples.
-func (p *padded) seam(q int) (bend float32) {
-	left, bottom := quadrantOrigin(q)
-	for along := range half {
-		for _, across := range [2]int{0, half} {
-			i, j := paddedIndex(left+across, bottom+along), paddedIndex(left+along, bottom+across)
-			bend = greater(bend, greater(abs(p[i]-p[i-1]), abs(p[j]-p[j-stride])))
-		}
-	}
-	return bend / 8
 }
 
 func largestDifference(a, b *grid) (largest float32) {

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/terrella-viewer/terrella/internal/preview/defaults"
+	"github.com/terrella-viewer/terrella/internal/defaults"
 	"github.com/terrella-viewer/terrella/terrain"
 )
 

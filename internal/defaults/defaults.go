@@ -1,4 +1,4 @@
-// Package defaults chooses what a previewed planet's files do not say: its name and its first view. It does no I/O.
+// Package defaults chooses what a planet's files do not say: its name and its first view. It does no I/O.
 package defaults
 
 import (
@@ -10,6 +10,9 @@ import (
 	"github.com/terrella-viewer/terrella/terrain"
 	"github.com/terrella-viewer/terrella/terrain/raster"
 )
+
+// RegionPlace is the name of the place that ViewOfRegion makes.
+const RegionPlace = "Imported region"
 
 const maxNameLength = 64
 
@@ -35,7 +38,7 @@ func ViewOfRegion(set *raster.Set) (place terrain.Place, regional bool) {
 		}
 	}
 	b := largest.Bounds
-	place = terrain.Place{Name: "Imported region", Lat: (b.South + b.North) / 2, Lon: math.Remainder((b.West+b.East)/2, 360), Pitch: -90}
+	place = terrain.Place{Name: RegionPlace, Lat: (b.South + b.North) / 2, Lon: math.Remainder((b.West+b.East)/2, 360), Pitch: -90}
 	middle := (largest.Min + largest.Max) / 2
 	place.Alt = math.Ceil(largest.Max + 1.2*side)
 	if b.East-b.West >= 360 && (b.North >= 90 || b.South <= -90) { // a polar cap
