@@ -30,6 +30,14 @@ type asset struct {
 	gzip, brotli []byte
 }
 
+func (a *asset) plain() ([]byte, error) {
+	reader, err := gzip.NewReader(bytes.NewReader(a.gzip))
+	if err != nil {
+		return nil, err
+	}
+	return io.ReadAll(reader)
+}
+
 func siteFiles() []string {
 	return []string{
 		"index.html", "web/sw.js", "web/loader.js", "web/importer.js", "web/viewer.css",
@@ -95,10 +103,11 @@ func (s *site) serve(w http.ResponseWriter, r *http.Request, file *asset, cacheC
 	case accepts(r, "gzip"):
 		header.Set("Content-Encoding", "gzip")
 	default:
-		if plain, err := gzip.NewReader(bytes.NewReader(body)); err == nil {
-			_, _ = io.Copy(w, plain) // a client that has left needs no answer
+		var err error
+		if body, err = file.plain(); err != nil {
+			http.Error(w, "the embedded viewer is damaged", http.StatusInternalServerError)
+			return
 		}
-		return
 	}
 	http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(body))
 }

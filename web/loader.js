@@ -21,7 +21,7 @@ function connectEarly() {
   const channel = encodeURIComponent(link.get('channel') ?? '');
 
   const catalogPath = `api/channel?name=${channel}`;
-  const catalog = fetch(catalogPath);
+  const catalog = fetch(catalogPath, { cache: 'no-cache' });
   early.set(catalogPath, catalog);
   // A failure here is left for the viewer, which meets it again and can explain it.
   catalog.then((response) => response.clone().json()).then(({ planets }) => {

@@ -16,6 +16,8 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/terrella-viewer/terrella"
+	"github.com/terrella-viewer/terrella/server"
 	"github.com/terrella-viewer/terrella/terrain"
 	"github.com/terrella-viewer/terrella/terrain/dyingstar"
 	"github.com/terrella-viewer/terrella/terrain/geotiff"
@@ -39,6 +41,7 @@ type exportFormat struct {
 
 func exportFormats() map[string]exportFormat {
 	return map[string]exportFormat{
+		"site":    {(*exportJob).writeSite, nil},
 		"pack":    {(*exportJob).writePack, []string{"level"}},
 		"tree":    {(*exportJob).writeTree, []string{"level"}},
 		"geotiff": {(*exportJob).writeGeoTIFF, []string{"bounds", "size"}},
@@ -51,14 +54,14 @@ func newExportCommand() *cobra.Command {
 	names := strings.Join(slices.Sorted(maps.Keys(exportFormats())), "|")
 	cmd := &cobra.Command{
 		Use:   "export SOURCE --planet NAME --format " + names + " --out PATH",
-		Short: "Write a planet as a GeoTIFF, or as the pack or the tile tree of the game DyingStar",
+		Short: "Write a planet as a static site, as a GeoTIFF, or as the pack or the tile tree of the game DyingStar",
 		Example: "  terrella export planets --planet tarsis --format pack --out tarsis/heights.pack\n" +
 			"  terrella export planets --planet earth --format geotiff --bounds 86,27,87,28 --out everest.tif",
 	}
 	choice.addFlags(cmd, "the planet, if there is more than one")
 	flags := cmd.Flags()
 	name := flags.String("format", "", "what to write: `"+names+"`")
-	flags.StringVar(&job.out, "out", "", "the file to write, or the directory of a tree: `PATH`")
+	flags.StringVar(&job.out, "out", "", "the file to write, or the directory of a tree or a site: `PATH`")
 	flags.IntVar(&job.level, "level", terrain.MaxLevel, "pack and tree: the deepest `LEVEL`, at which nside is 2^LEVEL")
 	flags.Lookup("level").DefValue = "0" // the default is the planet's own, so help names none
 	flags.StringVar(&job.bounds, "bounds", "-180,-90,180,90", "geotiff: the outer edges, in degrees: `W,S,E,N`")
@@ -146,6 +149,17 @@ func (j *exportJob) writeTree(ctx context.Context) error {
 	err = e.WriteTree(ctx, j.out, progress)
 	if done(); err == nil {
 		fmt.Fprintf(j.report, "published %s to %s, on %s\n", j.planet.Manifest().Name, j.out, terrain.DefaultChannel)
+	}
+	return err
+}
+
+func (j *exportJob) writeSite(ctx context.Context) error {
+	if entries, _ := os.ReadDir(j.out); len(entries) > 0 && !exists(j.out, "sw.js") {
+		return fmt.Errorf("--out %s holds other files: export to an earlier site or to a new directory", j.out)
+	}
+	tiles, err := server.WriteSite(ctx, j.out, terrella.Viewer(), j.version, j.planet)
+	if err == nil {
+		fmt.Fprintf(j.report, "wrote the viewer and %s tiles to %s: put that directory on any static host\n", humanize.Comma(int64(tiles)), j.out)
 	}
 	return err
 }

@@ -23,10 +23,7 @@ import (
 	"github.com/terrella-viewer/terrella/terrain/store"
 )
 
-const (
-	maxColorMapWidth = 8192
-	// defaults.RegionPlace names the view that an import of regional files opens on.
-)
+const maxColorMapWidth = 8192
 
 // importFlags are the settings of an import. Another command can register them and call run, also repeatedly.
 type importFlags struct {

@@ -227,9 +227,9 @@ func previewLink(page, planet, storeDir string) (link, reach string) {
 		address.Host = net.JoinHostPort("localhost", address.Port())
 		reach = "On another computer, put this one's name or address in place of localhost.\n"
 	case host.IsLoopback() && storeDir == "":
-		reach = "This link works only on this computer. To share the planet, keep it with --store DIR, then run: terrella serve DIR --addr :8080\n"
+		reach = "This link works only on this computer. To share the planet, keep it with --store DIR, then run: terrella export DIR --format site --out site\n"
 	case host.IsLoopback():
-		reach = fmt.Sprintf("This link works only on this computer. To share the planet, run: terrella serve \"%s\" --addr :8080\n", storeDir)
+		reach = fmt.Sprintf("This link works only on this computer. To share the planet, run: terrella export \"%s\" --format site --out site\n", storeDir)
 	}
 	return address.String(), reach
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+	"io/fs"
 	"math"
 	"net/http"
 	"os"
@@ -17,6 +18,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/terrella-viewer/terrella"
 	"github.com/terrella-viewer/terrella/internal/camera"
 	"github.com/terrella-viewer/terrella/internal/dropped"
 	"github.com/terrella-viewer/terrella/internal/headless"
@@ -37,6 +39,9 @@ type openPreview struct {
 
 func (w workshop) preview(arguments ...string) *openPreview {
 	w.Helper()
+	if _, err := fs.Stat(terrella.Viewer(), "web/dist/viewer.wasm.stamp"); err != nil {
+		testenv.Missing(w, "the built viewer (make viewer)")
+	}
 	for _, name := range []string{"XDG_CACHE_HOME", "HOME", "LocalAppData"} {
 		w.Setenv(name, filepath.Join(w.dir, "cache"))
 	}
@@ -263,7 +268,7 @@ func TestPreviewRefusesWhatNoSaveCouldMend(t *testing.T) {
 
 func TestPreviewLinksSayWhoCanUseThem(t *testing.T) {
 	for _, c := range []struct{ page, link, reach string }{
-		{"http://[::1]:80/", "http://[::1]:80/#planet=p", `terrella serve "my planets" --addr`},
+		{"http://[::1]:80/", "http://[::1]:80/#planet=p", `terrella export "my planets" --format site`},
 		{"http://[::]:80/", "http://localhost:80/#planet=p", "another computer"},
 		{"http://192.0.2.1:80/", "http://192.0.2.1:80/#planet=p", ""},
 	} {

@@ -42,7 +42,7 @@ type connection struct {
 }
 
 func (c *Client) maintainConnection() {
-	if c.socket == nil && c.due(c.redialAt) {
+	if c.socket == nil && !c.static() && c.due(c.redialAt) {
 		c.dial()
 	}
 	if !c.polling && (!c.open && (c.posed < c.asked || c.due(c.pollAt)) || c.catalog == nil && c.pollAt == 0) {
@@ -54,6 +54,8 @@ func (c *Client) maintainConnection() {
 		c.lose()
 	}
 }
+
+func (c *Client) static() bool { return c.catalog != nil && c.catalog.Static }
 
 func (c *Client) dial() {
 	c.dialedAt = c.Clock()

@@ -149,7 +149,7 @@ func (c *Client) send() {
 	if len(c.outbound) > 0 && c.confirmed() {
 		c.askFloor()
 		remembering := c.Cache.Reading() || slices.ContainsFunc(c.arrivals, func(r *request) bool { return r.version == "" })
-		byHTTP := !c.open && (c.dialFailures > 0 || c.due(c.dialedAt+dialGrace))
+		byHTTP := !c.open && (c.dialFailures > 0 || c.static() || c.due(c.dialedAt+dialGrace))
 		c.outbound = slices.DeleteFunc(c.outbound, func(r *request) bool {
 			switch {
 			case c.floorState == floorAsked, remembering && !c.due(r.missedAt+cacheLead):
@@ -216,6 +216,10 @@ func (c *Client) fetchTile(r *request) {
 		outcome, known := map[int]wire.Status{200: wire.Found, 204: wire.Absent, 404: wire.Gone, 429: wire.Busy}[status]
 		if !known {
 			outcome = wire.Failed
+		}
+		// The engine checks this against the parent, so a file that is merely missing is never taken as absent.
+		if outcome == wire.Gone && c.static() {
+			outcome = wire.Absent
 		}
 		c.collect(wire.Reply{Ticket: r.Ticket, Status: outcome, Tile: body})
 	})

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/terrella-viewer/terrella/internal/client"
+	"github.com/terrella-viewer/terrella/internal/wire"
 )
 
 // Network is a client.Network over fetch and WebSocket, which add nothing to the download.
@@ -29,7 +30,11 @@ func (n *Network) Fetch(path string, timeout time.Duration, done func(status int
 	controller := js.Global().Get("AbortController").New()
 	response := n.takeEarly(path)
 	if !response.Truthy() {
-		response = js.Global().Call("fetch", path, map[string]any{"signal": controller.Get("signal")})
+		options := map[string]any{"signal": controller.Get("signal")}
+		if strings.HasPrefix(path, wire.CatalogPath("")) {
+			options["cache"] = "no-cache" // a static host may not say so
+		}
+		response = js.Global().Call("fetch", path, options)
 	}
 	over := false
 	var timer *time.Timer
