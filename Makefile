@@ -2,7 +2,7 @@
 BROTLI ?= 11
 ADDR ?= 127.0.0.1:8080
 LINTER_VERSION := v2.15.0
-LINTER := .cache/golangci-lint-$(LINTER_VERSION)/golangci-lint
+LINTER ?= .cache/golangci-lint-$(LINTER_VERSION)/golangci-lint
 
 .PHONY: build viewer run test lint bench race clean
 

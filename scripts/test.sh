@@ -26,16 +26,15 @@ have gdal_translate || skip 'the tests of formats read through GDAL. Install gda
 [ -d ../shared ] || skip 'the tests on real elevation data. They need the folder ../shared.'
 
 status=0
-packages=$(go list ./... | grep -v '/e2e$')
-# Tests that are too slow under the race detector are built only without it.
-slow=$(grep -rl --include='*_test.go' '^//go:build.*!race' cmd internal lod server terrain | sed 's|/[^/]*$||; s|^|./|' | sort -u)
-# shellcheck disable=SC2086 # the lists are meant to split
+# shellcheck disable=SC2046 # the list is meant to split
+go test $(go list ./... | grep -v '/e2e$') || status=1
 if [ "$(go env CGO_ENABLED)" = 1 ]; then
-  go test -race $packages || status=1
-  go test $slow || status=1
+  # The packages that start goroutines or are shared between them. The other commands only call these.
+  go test -race ./server ./internal/client ./internal/dropped ./internal/preview ./terrain/store/... ./terrain/pyramid \
+    ./terrain/raster/... ./terrain/contour/... ./terrain/dyingstar/... ./terrain/geotiff || status=1
+  go test -race -run Preview ./cmd/terrella || status=1
 else
   skip 'the race detector. It needs a C compiler.'
-  go test $packages || status=1
 fi
 go test -timeout 20m ./e2e || status=1
 
