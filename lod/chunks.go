@@ -31,9 +31,11 @@ type Builder interface {
 type chunk struct {
 	spec mesh.Spec
 	slot int
-	// inputs are the tiles that the build looked at.
+	// inputs are the tiles that the build looked at, and digest is what it could see of them.
+	planet *planet
 	inputs []healpix.Key
-	// owners are the engines for whose version the chunk is right.
+	digest uint64
+	// owners are the engines that can find the chunk.
 	owners []*Engine
 	refs   int
 	idle   *list.Element
@@ -90,7 +92,7 @@ func (c *chunkCache) free(ch *chunk) {
 // findChunk returns a reference to the chunk built for spec, or nil.
 func (e *Engine) findChunk(spec mesh.Spec) *chunk {
 	found := e.chunks[spec.Key]
-	if found != nil && found.spec != spec {
+	if found != nil && !e.fits(found, spec) {
 		e.outdate(found)
 		found = nil
 	}
@@ -163,17 +165,9 @@ func (e *Engine) build(n *node) bool {
 	e.inputs = append(e.inputs[:0], n.key)
 	e.recorder.Reset()
 	cache.builder.Build(Job{Spec: n.spec, Planet: &e.planet.Manifest, Slot: added.slot, Lit: n.lit == n, Sampler: e.recorder})
-	added.inputs = slices.Clone(e.inputs)
+	added.planet, added.inputs, added.digest = e.planet, slices.Clone(e.inputs), e.digest(n.key, e.inputs)
 	e.counters.ChunksBuilt++
 	return true
-}
-
-// recordingLookup notes what a build reads, so that an invalidation can tell which chunks it touches.
-func (e *Engine) recordingLookup(key healpix.Key) (*terrain.Tile, terrain.Residency) {
-	if !slices.Contains(e.inputs, key) {
-		e.inputs = append(e.inputs, key)
-	}
-	return e.tiles.lookup(key)
 }
 
 // makeRoom gives up the chunks that are held only to make a turn or a morph look better.

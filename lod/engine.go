@@ -63,7 +63,7 @@ type Engine struct {
 	tilesChanged, coverChanged bool
 
 	tiles tileCache
-	// chunks holds those that are right for the current version.
+	// chunks holds those that this engine has used, in any version.
 	chunks  map[healpix.Key]*chunk
 	tree    *tree
 	sampler *terrain.Sampler

@@ -219,7 +219,7 @@ func TestAPatchCostsOnlyWhatItTouches(t *testing.T) {
 				t.Errorf("%s: tile %v was fetched again", name, want.Key)
 			}
 		}
-		if len(w.builds) == 0 || len(w.builds) > builds/2 {
+		if name == "near" && len(w.builds) == 0 || len(w.builds) > builds/2 {
 			t.Errorf("%s: %d of %d chunks were built again", name, len(w.builds), builds)
 		}
 	}

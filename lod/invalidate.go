@@ -1,8 +1,6 @@
 package lod
 
 import (
-	"slices"
-
 	"github.com/terrella-viewer/terrella/terrain"
 	"github.com/terrella-viewer/terrella/terrain/healpix"
 )
@@ -48,14 +46,9 @@ func (e *Engine) Invalidate(version terrain.Version, manifest terrain.Manifest, 
 		e.tiles.forget(entry)
 	}
 
-	next := newPlanet(manifest, e.exaggeration)
-	for _, ch := range e.chunks {
-		if !next.shapesLike(e.planet) || slices.ContainsFunc(ch.inputs, changed.Contains) {
-			e.outdate(ch)
-		}
-	}
+	// Chunks are left alone: each is checked against the new tiles when it is next wanted.
 	e.version = version
-	e.setPlanet(next)
+	e.setPlanet(newPlanet(manifest, e.exaggeration))
 	e.screenDetail, e.backlog = 1, e.backlog[:0]
 	if replaced != nil {
 		e.dropTree(replaced)

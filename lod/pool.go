@@ -61,7 +61,7 @@ func (p *Pool) shareOut() {
 	}
 }
 
-// Relate says which tiles differ between two versions. Until then, their engines share nothing.
+// Relate says which tiles differ between two versions. Until then, their engines share no tiles.
 func (p *Pool) Relate(a, b terrain.Version, changed terrain.Ranges) {
 	for pair := range p.differences {
 		if !slices.ContainsFunc(p.engines, func(e *Engine) bool { return e.version == pair[0] }) {
@@ -120,13 +120,11 @@ func (e *Engine) borrowTile(entry *tileEntry) bool {
 	return false
 }
 
-// borrowChunk returns another engine's chunk, when it was built from tiles that are the same here.
+// borrowChunk returns another engine's chunk, when it is the one that this engine would build.
 func (e *Engine) borrowChunk(spec mesh.Spec) *chunk {
 	for _, peer := range e.pool.engines {
-		if changed, related := e.differences(peer); related && peer.planet.shapesLike(e.planet) {
-			if ch := peer.chunks[spec.Key]; ch != nil && ch.spec == spec && !slices.ContainsFunc(ch.inputs, changed.Contains) {
-				return ch
-			}
+		if ch := peer.chunks[spec.Key]; e.fits(ch, spec) {
+			return ch
 		}
 	}
 	return nil

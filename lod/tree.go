@@ -30,7 +30,7 @@ func newPlanet(manifest terrain.Manifest, exaggeration float64) *planet {
 
 // shapesLike reports whether the same tiles give the same chunks on both.
 func (p *planet) shapesLike(other *planet) bool {
-	return p.Radius == other.Radius && p.seaSeenFrom(terrain.MaxHeight) == other.seaSeenFrom(terrain.MaxHeight)
+	return p.Radius == other.Radius && p.MaxLevel == other.MaxLevel && p.seaSeenFrom(terrain.MaxHeight) == other.seaSeenFrom(terrain.MaxHeight)
 }
 
 // spacing returns the metres between a chunk's lattice points.
