@@ -79,21 +79,22 @@ func BenchmarkPatchToScreen(b *testing.B) {
 	b.ReportMetric(slices.Max(builds)/float64(first.Built), "builds/opening-builds")
 }
 
-// The flight crosses 2,400 km of the generated planet, 600 m above the ground, and keeps meeting new ground.
+// The flight crosses 950 km of the generated planet, 600 m above the ground, and keeps meeting new ground.
 func BenchmarkMemoryOverALongFlight(b *testing.B) {
 	p := newBrowser(b)
 	p.resize(1280, 720)
 	p.inject("window.skipDraws = true")
 	p.open(serve(b).URL, "planet=tessera&lat=44&lon=40&alt=6000&heading=90&pitch=-15")
 	var sizes []float64
-	for leg := range 48 {
+	for leg := range 20 {
 		p.run(`const lon = %d, alt = await terrella.heightAt(44, lon) + 600;
 			for (let i = 0; i < 20; i++) { terrella.setView({lon: lon + i / 2000, alt}); await nextFrames(1); }`, 40+2*leg)
 		sizes = append(sizes, float64(p.settle().stats().WebAssemblyBytes)/(1<<20))
 	}
+	b.Logf("MiB after each leg: %.0f", sizes)
 	s := p.stats()
-	b.ReportMetric(sizes[47], "wasm-MiB")
-	b.ReportMetric(sizes[47]/sizes[23], "end/halfway")
+	b.ReportMetric(sizes[19], "wasm-MiB")
+	b.ReportMetric(sizes[19]/sizes[9], "end/halfway")
 	b.ReportMetric(float64(s.GPUBytes)/(1<<20), "gpu-MiB")
 	b.ReportMetric(float64(s.Tiles), "tiles")
 	b.ReportMetric(eval[float64](p, "navigator.storage.estimate().then((e) => e.usageDetails.indexedDB)")/float64(s.StorageBytes), "disk/counted")

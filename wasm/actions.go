@@ -3,6 +3,7 @@
 package main
 
 import (
+	"runtime/debug"
 	"slices"
 
 	"github.com/terrella-viewer/terrella/internal/camera"
@@ -101,6 +102,7 @@ func (v *viewer) ChangeSettings(edit func(*settings.Settings)) {
 // applySettings brings everything in line with the settings and the link, apart from its camera.
 func (v *viewer) applySettings() {
 	v.settings = v.link.Override(v.stored)
+	debug.SetMemoryLimit(v.settings.HeapBytes()) // WebAssembly memory never shrinks
 	v.cache.SetBudget(v.settings.StorageBytes())
 	if !v.settings.Remember {
 		browser.Local.Set(remembersKey, "")

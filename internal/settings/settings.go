@@ -111,10 +111,14 @@ func (s Settings) Lines(pixels float64) float64 {
 
 // Budget returns the engine's budget on a planet whose tiles have tileRes samples a side.
 func (s Settings) Budget(tileRes int) lod.Budget {
-	// A chunk has 13 KiB of texels, and 7 KiB of triangles on rough ground.
-	const chunkBytes, tileOverhead = 20 << 10, 300
+	// A chunk has 13 KiB of texels, and up to 13 KiB of triangles on average over rough ground.
+	const chunkBytes, tileOverhead = 26 << 10, 300
 	return lod.Budget{Tiles: s.CPUMiB << 20 / (4*tileRes*tileRes + tileOverhead), Chunks: s.GPUMiB << 20 / chunkBytes}
 }
+
+// HeapBytes returns the size that the garbage collector should keep the heap under: the program, the tiles with
+// room for garbage, the chunks' bookkeeping, and the index of remembered ground. It is 192 MiB by default.
+func (s Settings) HeapBytes() int64 { return int64(32+2*s.CPUMiB+s.GPUMiB/4+s.StorageMiB/4) << 20 }
 
 // Engine returns the engine's share of the settings.
 func (s Settings) Engine() lod.Settings {

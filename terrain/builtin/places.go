@@ -19,7 +19,7 @@ func tesseraPlaces() []terrain.Place {
 		{Name: "Northern ranges", Lat: 37.5, Lon: 42, Alt: 90e3, Heading: 15, Pitch: -30},
 		{Name: "Fjords", Lat: 49.72, Lon: 40.15, Alt: 4200, Heading: 245, Pitch: -9},
 		{Name: "Valley floor", Lat: 44, Lon: 44.54, Alt: 1300, Heading: 240, Pitch: 6},
-		{Name: "Tropical bay", Lat: 5, Lon: 3, Alt: 500, Heading: 270, Pitch: 4},
+		{Name: "Tropical bay", Lat: 5, Lon: 3, Alt: 500, Heading: 20, Pitch: 3},
 		{Name: "Southern ice", Lat: -60.88, Lon: -12.62, Alt: 2000, Heading: 300, Pitch: -2},
 	}
 }
