@@ -220,11 +220,11 @@ type ground struct {
 
 func (p *tab) pick(x, y float64) ground {
 	p.Helper()
-	hit := eval[[]*ground](p, "[terrella.pick(%v, %v)]", x, y)[0]
-	if hit == nil {
+	hits := eval[[]ground](p, "[terrella.pick(%v, %v)].filter(Boolean)", x, y)
+	if len(hits) == 0 {
 		p.Fatalf("no ground at %v, %v", x, y)
 	}
-	return *hit
+	return hits[0]
 }
 
 func (p *tab) clearance() float64 {

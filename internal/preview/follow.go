@@ -146,7 +146,8 @@ func (w *watch) awaitChange(ctx context.Context) bool {
 				w.states[path] = stateOf(path)
 				return true
 			}
-		case <-failures: //nolint:errcheck // events were lost, and the next poll makes up for them
+		case lost := <-failures:
+			_ = lost // the next poll makes up for lost events
 		case <-poll.C:
 			if w.states.update() {
 				return true
