@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+	"slices"
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
@@ -25,6 +26,7 @@ const (
 	flagDerived = 16 << iota
 	flagExact
 	flagWhole
+	flagFitted
 )
 
 func tileEnvelope() Envelope { return Envelope{Magic: "TRT", Version: 1, MaxSize: MaxTileBytes} }
@@ -65,26 +67,36 @@ func EncodeTile(t *Tile) ([]byte, error) {
 		return nil, fmt.Errorf("tile %v: %d heights, expected %d", t.Key, len(values), t.Res*t.Res)
 	}
 	counts, step := make([]int64, len(values)), t.valueStep()
-	residuals := make([]byte, 0, 2*len(counts))
-	col := 0
 	for i, value := range values {
 		counts[i] = countFromHeight(value, step)
 		if height := t.heightOf(heightFromCount(counts[i], step)); math.IsNaN(float64(value)) || !t.holds(height) {
 			return nil, fmt.Errorf("tile %v: height %g is outside its range, %g to %g", t.Key, t.heightOf(value), t.Min, t.Max)
 		}
-		residuals = binary.AppendVarint(residuals, counts[i]-predict(counts, col, i, t.Res))
-		if col++; col == t.Res {
-			col = 0
+	}
+	predictor, flags := predictor{weights: fitWeights(counts, t.Res), res: t.Res}, t.flags()
+	if predictor.weights != planeWeights() {
+		flags |= flagFitted
+	}
+	residuals := make([]byte, 0, 2*len(counts))
+	for row := range slices.Chunk(counts, t.Res) {
+		predictor.convert(row, false)
+		for _, residual := range row {
+			residuals = binary.AppendVarint(residuals, residual)
 		}
 	}
 	data := binary.AppendUvarint(tileEnvelope().Begin(), uint64(t.Key))
-	data = append(data, byte(t.Res-1), t.Children|t.flags())
+	data = append(data, byte(t.Res-1), t.Children|flags)
 	for _, field := range [...]float32{t.Step, t.Min, t.Max, t.Error} {
 		data = binary.LittleEndian.AppendUint32(data, math.Float32bits(field))
 	}
 	if t.Exact != nil {
 		data = binary.LittleEndian.AppendUint64(data, math.Float64bits(t.Exact.Offset))
 		data = binary.LittleEndian.AppendUint64(data, math.Float64bits(t.Exact.Scale))
+	}
+	if flags&flagFitted != 0 {
+		for _, weight := range predictor.weights {
+			data = append(data, byte(weight))
+		}
 	}
 	return tileEnvelope().Seal(compress(residuals, data)), nil
 }
@@ -126,7 +138,7 @@ func DecodeTile(key healpix.Key, data []byte) (*Tile, error) { return decodeTile
 func DecodeExactTile(key healpix.Key, data []byte) (*Tile, error) { return decodeTile(key, data, true) }
 
 func decodeTile(key healpix.Key, data []byte, keepExact bool) (*Tile, error) {
-	tile, compressed, err := decodeHeader(data)
+	tile, packed, err := decodeHeader(data)
 	if err == nil && tile.Key != key {
 		err = fmt.Errorf("%w: it holds tile %v", ErrCorrupt, tile.Key)
 	}
@@ -134,7 +146,7 @@ func decodeTile(key healpix.Key, data []byte, keepExact bool) (*Tile, error) {
 		if keepExact && tile.Exact != nil {
 			tile.Exact.Values = make([]float32, tile.Res*tile.Res)
 		}
-		err = tile.decodeHeights(compressed)
+		err = tile.decodeHeights(packed)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("tile %v: %w", key, err)
@@ -148,10 +160,16 @@ func DecodeTileHeader(data []byte) (*Tile, error) {
 	return tile, err
 }
 
-func decodeHeader(data []byte) (tile *Tile, compressed []byte, err error) {
+// packedHeights is what follows a tile's header.
+type packedHeights struct {
+	weights   weights
+	residuals []byte
+}
+
+func decodeHeader(data []byte) (tile *Tile, packed packedHeights, err error) {
 	body, err := tileEnvelope().Open(data)
 	if err != nil {
-		return nil, nil, err
+		return nil, packed, err
 	}
 	r := binread.New(body)
 	tile = &Tile{Key: healpix.Key(r.Uvarint()), Res: int(r.Byte()) + 1}
@@ -164,25 +182,31 @@ func decodeHeader(data []byte) (tile *Tile, compressed []byte, err error) {
 				Scale: math.Float64frombits(binary.LittleEndian.Uint64(scale[8:]))}
 		}
 	}
-	tile.Children = flags &^ tile.flags()
+	if packed.weights = planeWeights(); flags&flagFitted != 0 {
+		for i := range packed.weights {
+			packed.weights[i] = int8(r.Byte())
+		}
+	}
+	tile.Children = flags &^ tile.flags() &^ flagFitted
 	if r.Failed() {
-		return nil, nil, fmt.Errorf("%w: the header is cut short", ErrCorrupt)
+		return nil, packed, fmt.Errorf("%w: the header is cut short", ErrCorrupt)
 	}
 	if err := tile.checkHeader(); err != nil {
-		return nil, nil, fmt.Errorf("%w: %w", ErrCorrupt, err)
+		return nil, packed, fmt.Errorf("%w: %w", ErrCorrupt, err)
 	}
-	return tile, r.Rest(), nil
+	packed.residuals = r.Rest()
+	return tile, packed, nil
 }
 
-func (t *Tile) decodeHeights(compressed []byte) error {
+func (t *Tile) decodeHeights(packed packedHeights) error {
 	scratch := residualBuffers.Get().(*[]byte)
 	defer residualBuffers.Put(scratch)
-	residuals, err := decompressor().DecodeAll(compressed, (*scratch)[:0])
+	residuals, err := decompressor().DecodeAll(packed.residuals, (*scratch)[:0])
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrCorrupt, err)
 	}
 	t.Heights = make([]float32, t.Res*t.Res)
-	if err := decodeValues(t.Heights, residuals, t.Res, t.valueStep()); err != nil {
+	if err := decodeValues(t.Heights, residuals, &predictor{weights: packed.weights, res: t.Res}, t.valueStep()); err != nil {
 		return err
 	}
 	if exact := t.Exact; exact != nil {
@@ -201,26 +225,28 @@ func (t *Tile) decodeHeights(compressed []byte) error {
 	return nil
 }
 
-// decodeValues undoes predict: along a row, the residuals add up to the difference from the row before.
-func decodeValues(values []float32, residuals []byte, res int, step float32) error {
-	var previous [MaxTileRes]int64
-	at := 0
+func decodeValues(values []float32, residuals []byte, predictor *predictor, step float32) error {
+	var buffer [MaxTileRes]int64
+	res, at := predictor.res, 0
+	counts := buffer[:res]
 	for row := range res {
-		line, rise := values[row*res:][:res], int64(0)
-		for col := range line {
+		for col := range counts {
 			// Nearly all residuals take one byte.
 			if at < len(residuals) && residuals[at] < 0x80 {
-				rise += int64(residuals[at]>>1) ^ -int64(residuals[at]&1)
+				counts[col] = int64(residuals[at]>>1) ^ -int64(residuals[at]&1)
 				at++
-			} else {
-				residual, n := binary.Varint(residuals[at:])
-				if n <= 0 {
-					return fmt.Errorf("%w: the heights end in row %d of %d", ErrCorrupt, row, res)
-				}
-				rise, at = rise+residual, at+n
+				continue
 			}
-			count := previous[uint8(col)] + rise
-			previous[uint8(col)], line[col] = count, heightFromCount(count, step)
+			residual, n := binary.Varint(residuals[at:])
+			if n <= 0 {
+				return fmt.Errorf("%w: the heights end in row %d of %d", ErrCorrupt, row, res)
+			}
+			counts[col], at = residual, at+n
+		}
+		predictor.convert(counts, true)
+		line := values[row*res:][:len(counts)]
+		for col, count := range counts {
+			line[col] = heightFromCount(count, step)
 		}
 	}
 	if at < len(residuals) {
@@ -246,19 +272,6 @@ func (t *Tile) checkHeader() error {
 }
 
 func (t *Tile) holds(height float32) bool { return height >= t.Min && height <= t.Max }
-
-// predict continues the plane through the three entries before counts[i], which is in column col.
-func predict(counts []int64, col, i, res int) int64 {
-	switch {
-	case i == 0:
-		return 0
-	case i < res:
-		return counts[i-1]
-	case col == 0:
-		return counts[i-res]
-	}
-	return counts[i-1] + counts[i-res] - counts[i-res-1]
-}
 
 func countFromHeight(height, step float32) int64 {
 	if step == 0 {

@@ -50,12 +50,12 @@ func DecodeFloor(data []byte) ([]*Tile, error) {
 	var tiles []*Tile
 	var previous healpix.Key
 	for r := binread.New(body); r.Len() > 0; {
-		tile, compressed, err := decodeHeader(r.Block())
+		tile, packed, err := decodeHeader(r.Block())
 		if err == nil && (tile.Key <= previous || tile.Key.Level() > FloorLevel) {
 			err = fmt.Errorf("%w: tile %v follows tile %v", ErrCorrupt, tile.Key, previous)
 		}
 		if err == nil {
-			err = tile.decodeHeights(compressed)
+			err = tile.decodeHeights(packed)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("floor: %w", err)

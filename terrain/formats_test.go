@@ -3,6 +3,7 @@ package terrain_test
 import (
 	"errors"
 	"math"
+	"math/rand/v2"
 	"reflect"
 	"slices"
 	"testing"
@@ -120,4 +121,33 @@ func TestAFingerprintFollowsThePairsAlone(t *testing.T) {
 	if a.Fingerprint() != b.Fingerprint() || a.Fingerprint() == swapped.Fingerprint() {
 		t.Error(a.Fingerprint(), b.Fingerprint(), swapped.Fingerprint())
 	}
+}
+
+// Ridges that run one way are what the plane through three neighbours predicts worst.
+func TestRidgesSurviveTheCodecInFewerBytesThanNoiseOfTheirRoughness(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		res := rapid.SampledFrom([]int{25, 32, 33, terrain.MaxTileRes}).Draw(t, "res")
+		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
+		profile := make([]float32, 2*res)
+		for i := range profile {
+			profile[i] = float32(random.IntN(2000))
+		}
+		size := func(height func(col, row int) float32) int {
+			tile := &terrain.Tile{Key: healpix.KeyFromIndex(3, 7), Res: res, Step: 1}
+			for i := range res * res {
+				tile.Heights = append(tile.Heights, height(i%res, i/res))
+			}
+			tile.Quantize()
+			data, _ := terrain.EncodeTile(tile)
+			if decoded, err := terrain.DecodeTile(tile.Key, data); err != nil || !reflect.DeepEqual(decoded, tile) {
+				t.Fatalf("got %+v, %v", decoded, err)
+			}
+			return len(data)
+		}
+		ridges := size(func(col, row int) float32 { return profile[col+row] + float32(random.IntN(3)) })
+		noise := size(func(int, int) float32 { return float32(random.IntN(2000)) })
+		if ridges > noise*2/3 {
+			t.Fatalf("ridges take %d bytes, and noise %d", ridges, noise)
+		}
+	})
 }

@@ -68,13 +68,19 @@ func (r *run) step(n *node, covered bool) float32 {
 // roughStep returns a step that is lost among the ground's own bumps: at three samples in four, they are at least
 // half as high. It saves a third of the bytes of mountains.
 func roughStep(heights *grid, spacing float64) float32 {
-	var bumps [(res - 2) * (res - 2) / 9]float32
+	const bumps, fractionBits = (res - 2) * (res - 2) / 9, 23
+	// Only the quartile's power of two counts, so bumps are tallied by exponent.
+	var tally [256]uint8
 	for i := range bumps {
 		at := (1+i/(res/3)*3)*res + 1 + i%(res/3)*3
-		bumps[i] = abs(heights[at] - heights[at-1] - heights[at-res] + heights[at-res-1])
+		tally[uint8(math.Float32bits(heights[at]-heights[at-1]-heights[at-res]+heights[at-res-1])>>fractionBits)]++
 	}
-	slices.Sort(bumps[:])
-	return powerOfTwoBelow(max(min(2*float64(bumps[len(bumps)/4]), spacing*steepestStep, coarsestStep), finestStep))
+	exponent := 0
+	for below := tally[0]; below <= bumps/4; below += tally[exponent] {
+		exponent++
+	}
+	quartile := float64(math.Float32frombits(uint32(exponent) << fractionBits))
+	return powerOfTwoBelow(max(min(2*quartile, spacing*steepestStep, coarsestStep), finestStep))
 }
 
 func powerOfTwoBelow(v float64) float32 { return float32(math.Ldexp(1, math.Ilogb(v))) }
