@@ -14,7 +14,7 @@ import (
 //	  6 7 8
 type weights [9]int8
 
-// planeWeights continue the plane through the three nearest counts. The first two rows and columns always do that.
+// planeWeights continue the plane through the three nearest counts.
 func planeWeights() weights { return weights{2: -64, 3: 64} }
 
 // countRow has room for the stand-ins beyond its end.
@@ -31,13 +31,20 @@ type predictor struct {
 // convert replaces the next row's counts by their residuals or, to restore them, the reverse.
 func (p *predictor) convert(values []int64, restore bool) {
 	own, one, two := &p.rows[p.row%3], &p.rows[(p.row+2)%3], &p.rows[(p.row+1)%3]
-	edge := 2
-	if p.row < 2 || p.weights == planeWeights() {
+	edge, fitted := 2, p.weights != planeWeights()
+	if p.row < 2 || !fitted {
 		edge = p.res
 	}
+	// The first two rows and columns lack neighbours. They continue the plane, or three quarters of the slope.
 	var rise int64
 	for col, value := range values[:edge] {
-		if guess := one[col] + rise; restore {
+		guess := one[col] + rise
+		if fitted && p.row == 0 && col >= 2 {
+			guess += (own[col-1] - own[col-2]) * 3 >> 2
+		} else if fitted && col == 0 && p.row >= 2 {
+			guess += (one[0] - two[0]) * 3 >> 2
+		}
+		if restore {
 			own[col], values[col] = value+guess, value+guess
 		} else {
 			own[col], values[col] = value, value-guess
