@@ -76,7 +76,7 @@ func (c *Chunks) Build(job lod.Job) {
 		c.planet, c.builder = job.Planet, mesh.NewBuilder(*job.Planet)
 	}
 	geometry := c.builder.Build(job.Spec, job.Sampler)
-	c.table.place(job.Slot, geometry.Origin)
+	c.table.place(job.Slot, job.Key, geometry.Origin)
 	if c.loose {
 		loosen(geometry)
 	}

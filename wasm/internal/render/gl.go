@@ -23,6 +23,7 @@ const (
 	glInt                = 0x1404
 	glUnsignedInt        = 0x1405
 	glFloat              = 0x1406
+	glRed                = 0x1903
 	glRGBA               = 0x1908
 	glNearest            = 0x2600
 	glLinear             = 0x2601
@@ -34,6 +35,7 @@ const (
 	glTexture3D          = 0x806F
 	glClampToEdge        = 0x812F
 	glDepthComponent24   = 0x81A6
+	glR8                 = 0x8229
 	glTexture0           = 0x84C0
 	glRGBA16F            = 0x881A
 	glArrayBuffer        = 0x8892
@@ -60,7 +62,7 @@ const (
 	unitChunks = iota
 	unitRelief
 	unitSkylines
-	unitGrain
+	unitRegions
 	unitColorMap
 	unitSkyMap
 )

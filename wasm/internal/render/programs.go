@@ -98,7 +98,7 @@ func (p *programs) finish(gl *device) error {
 		gl.Call("useProgram", program)
 		for unit, name := range [...]string{
 			unitChunks: "chunks", unitRelief: "relief", unitSkylines: "skylines",
-			unitGrain: "grainNoise", unitColorMap: "colorMap", unitSkyMap: "skyMap",
+			unitRegions: "regionNoise", unitColorMap: "colorMap", unitSkyMap: "skyMap",
 		} {
 			gl.Call("uniform1i", gl.Call("getUniformLocation", program, name), unit)
 		}

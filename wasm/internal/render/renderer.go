@@ -65,7 +65,7 @@ type Renderer struct {
 	target         multisample
 	skyMap         skyMap
 	colorMap       js.Value
-	hasGrain       bool
+	hasRegions     bool
 	width, height  int
 	counts, starts []int32
 	cost           Cost
@@ -138,9 +138,9 @@ func (r *Renderer) Prepare(canvas Canvas, look terrain.Look, overlays camera.Ove
 func (r *Renderer) Draw(canvas Canvas, scenes []Scene) (Cost, error) {
 	gl := r.gl
 	r.cost = Cost{}
-	if !r.hasGrain {
-		r.hasGrain = true
-		uploadGrain(gl)
+	if !r.hasRegions {
+		r.hasRegions = true
+		uploadRegions(gl)
 	}
 	r.resize(canvas)
 	r.target.bind(gl)

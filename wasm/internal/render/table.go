@@ -14,10 +14,12 @@ import (
 // tableChunks is the number of chunks in a row of the table.
 const tableChunks = 128
 
-// tableEntry is three RGBA32I texels, which terrain.vert.glsl reads.
+// tableEntry is four RGBA32I texels, which terrain.vert.glsl reads.
 type tableEntry struct {
 	origin [3]int32
 	look   tableLook
+	// onFace is the chunk's column and row.
+	onFace [4]int32
 }
 
 type tableLook struct {
@@ -57,12 +59,13 @@ type table struct {
 func newTable(gl *device, slots int) table {
 	rows := (slots-1)/tableChunks + 1
 	t := table{texture: gl.newTexture(unitChunks, glTexture2D, glNearest), entries: make([]tableEntry, rows*tableChunks)}
-	gl.Call("texStorage2D", glTexture2D, 1, glRGBA32I, 3*tableChunks, rows)
+	gl.Call("texStorage2D", glTexture2D, 1, glRGBA32I, 4*tableChunks, rows)
 	return t
 }
 
-func (t *table) place(slot int, origin mgl64.Vec3) {
-	t.entries[slot] = tableEntry{origin: [3]int32{int32(origin[0]), int32(origin[1]), int32(origin[2])}}
+func (t *table) place(slot int, key healpix.Key, origin mgl64.Vec3) {
+	x, y := key.XY()
+	t.entries[slot] = tableEntry{origin: [3]int32{int32(origin[0]), int32(origin[1]), int32(origin[2])}, onFace: [4]int32{int32(x), int32(y)}}
 	t.touch(slot)
 }
 
@@ -99,6 +102,6 @@ func (t *table) upload(gl *device) {
 	first, end := t.firstDirty/tableChunks, t.lastDirty/tableChunks+1
 	stage(gl, t.entries[first*tableChunks:end*tableChunks])
 	gl.activate(unitChunks)
-	gl.Call("texSubImage2D", glTexture2D, 0, 0, first, 3*tableChunks, end-first, glRGBAInteger, glInt, gl.ints, 0)
+	gl.Call("texSubImage2D", glTexture2D, 0, 0, first, 4*tableChunks, end-first, glRGBAInteger, glInt, gl.ints, 0)
 	t.firstDirty, t.lastDirty = len(t.entries), -1
 }

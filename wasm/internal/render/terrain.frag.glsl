@@ -1,28 +1,29 @@
+// Small triangles make a pixel cost several times its own shading, so all that changes slowly is left to the vertices.
 uniform sampler2D colorMap;
 
 in vec3 fromEye;
 in vec3 ownTexel;
-in vec4 parentTexel;
+flat in vec4 placing;
 in vec3 directLight;
 in vec3 airLight;
-in vec3 airPassing;
 in vec3 ambient;
-in float coarseRegion;
-in float steepen;
+in vec4 slowShares;
+#ifdef GRAIN
+in vec2 grainPlace;
+flat in vec4 noisePlacing;
+#endif
 
 out vec4 pixel;
 
 // sunShare compares the sun with the skyline on its side, east or west.
-float sunShare(vec2 skyline, vec3 upward) {
-    float toEast = (upward.x * sun.y - upward.y * sun.x) * inversesqrt(dot(upward.xy, upward.xy) + 1e-9);
+float sunShare(vec2 skyline, float sunHeight, float toEast) {
     float stored = toEast > 0.0 ? skyline.x : skyline.y;
     float ridge = 0.6 * stored / (1.001 - stored) - 0.08;
-    float soft = 0.012 + 0.10 * max(ridge, 0.0);
-    float share = ramp(-soft, soft, dot(upward, sun) - ridge * abs(toEast));
-    // East and west mean little beside a pole.
-    return mix(share, 1.0, ramp(0.985, 0.998, abs(upward.z)));
+    float share = clamp((sunHeight - ridge * abs(toEast)) / (0.024 + 0.2 * max(ridge, 0.0)) + 0.5, 0.0, 1.0);
+    return share * share * (3.0 - 2.0 * share);
 }
 
+#ifdef SEA
 vec3 waterLight(float depth, vec3 upward, vec3 ripple, vec3 toEye, vec3 direct, float distance) {
     vec3 body = mix(vec3(0.003, 0.014, 0.045), vec3(0.008, 0.050, 0.095), fade(depth * (1.0 / 700.0)));
     body = mix(body, vec3(0.05, 0.20, 0.20), fade(depth * (1.0 / 22.0)));
@@ -36,32 +37,38 @@ vec3 waterLight(float depth, vec3 upward, vec3 ripple, vec3 toEye, vec3 direct, 
     glint *= 0.02 + 0.98 * fifthPower(1.0 - max(dot(halfway, sun), 0.0));
     return mix(body * (direct * max(dot(upward, sun), 0.0) + ambient), ambient * 1.7, mirror) + direct * glint;
 }
+#endif
 
 void main() {
-    vec4 shape = texture(relief, ownTexel);
-    vec4 skyline = texture(skylines, ownTexel);
-    if (parentTexel.w < 0.999) {
-        shape = mix(texture(relief, parentTexel.xyz), shape, parentTexel.w);
-        skyline = mix(texture(skylines, parentTexel.xyz), skyline, parentTexel.w);
+    vec3 texel = vec3(ownTexel.xy, placing.w);
+    vec4 shape = textureLod(relief, texel, 0.0);
+    vec4 skyline = textureLod(skylines, texel, 0.0);
+    if (ownTexel.z < 1.0) {
+        vec3 parentTexel = vec3(ownTexel.xy * 0.5 + placing.xy, placing.z);
+        shape = mix(textureLod(relief, parentTexel, 0.0), shape, ownTexel.z);
+        skyline = mix(textureLod(skylines, parentTexel, 0.0), skyline, ownTexel.z);
     }
-    float distance = length(fromEye), height = heightOf(shape, skyline);
-    vec3 toEye = -fromEye / distance, upward = normalize(vertical * (radius + altitude) + fromEye);
-    float pixelMetres = distance * pixelAngle;
+    float distance = length(fromEye), height = heightOf(shape, skyline), pixelMetres = distance * pixelAngle;
+    vec3 upward = normalize(vertical * (radius + altitude) + fromEye);
+    float sunHeight = dot(upward, sun), steepness = dot(shape.xyz, shape.xyz);
 
     vec4 fine = vec4(0.0);
     float patches = 0.0;
 #ifdef GRAIN
-    fine = grain(fromEye, pixelMetres * inversesqrt(max(dot(normalize(upward + shape.xyz), toEye), 0.08)), patches);
-    fine.xyz -= upward * dot(fine.xyz, upward);
-    patches *= ramp(400.0, 100.0, pixelMetres);
-    fine.w *= mix(1.0, 0.25, ramp(30.0, 500.0, pixelMetres));
+    float facing = -dot(upward + shape.xyz, fromEye) / (distance * (1.0 + 0.3 * steepness));
+    float footprint = max(pixelMetres * inversesqrt(max(facing, 0.08)), 0.03);
+    fine = grain(grainPlace, noisePlacing.w / footprint);
+    // Its slopes fade out at the sizes that real data describes.
+    fine.xyz = (fine.xyz - upward * dot(fine.xyz, upward)) * (20.0 / (footprint + 20.0));
+    fine.w *= clamp(1.12 - pixelMetres * (1.0 / 500.0), 0.25, 1.0);
+    patches = noise(grainPlace * noisePlacing.z + noisePlacing.xy).z * clamp(1.2 - pixelMetres * (1.0 / 330.0), 0.0, 0.85);
 #endif
-    float region = coarseRegion;
+    float region = slowShares.x, steepen = slowShares.y;
     if (pixelMetres > radius * 1e-4) { // vertices are then too far apart
         region = regionAt(upward);
     }
     region += fine.w * 0.05;
-    float bulge = skyline.z * 2.0 - 1.004, slope = length(shape.xyz + fine.xyz * 0.10 * min(length(shape.xyz) * 2.0, 1.0));
+    float bulge = skyline.z * 2.0 - 1.004, slope = sqrt(max(steepness + 0.2 * dot(shape.xyz, fine.xyz) * min(steepness * 4.0, 1.0), 0.0));
     float roughness, near = ramp(60.0, 4.0, pixelMetres);
     vec3 color = groundColor(Ground(height, slope / exaggeration, abs(upward.z), bulge, fine.w, patches, region, near), roughness);
 #ifdef COLOR_MAP
@@ -71,29 +78,29 @@ void main() {
     color = painted * painted * (1.0 + 0.15 * fine.w * ramp(0.0, -3.0, mapLevel));
 #endif
 
-    vec3 normal = normalize(upward + shape.xyz * (steepen / (1.0 + (steepen - 1.0) * slope)) + fine.xyz * roughness * 0.30);
-    float sunlit = sunShare(skyline.xy, upward);
-    vec3 direct = directLight * sunlit;
-    float open = (0.55 + 0.45 * dot(normal, upward)) * (1.0 + bulge * 1.2);
-    vec3 bounce = directLight * max(dot(upward, sun), 0.0) * (1.0 - dot(normal, upward)) * 0.16;
-    vec3 light = color * (direct * max(dot(normal, sun), 0.0) + ambient * open + bounce);
+    // The tilt is level, so the normal's cosine with the vertical is the reciprocal of its length.
+    vec3 tilt = shape.xyz * (steepen / (1.0 + (steepen - 1.0) * slope)) + fine.xyz * (roughness * 0.30);
+    float upright = inversesqrt(1.0 + dot(tilt, tilt)), toSun = max(sunHeight + dot(tilt, sun), 0.0) * upright;
+    float sunlit = sunShare(skyline.xy, sunHeight, slowShares.w);
+    float open = (0.55 + 0.45 * upright) * (1.0 + bulge * 1.2), bounce = max(sunHeight, 0.0) * (1.0 - upright) * 0.16;
+    vec3 light = color * (directLight * (sunlit * toSun + bounce) + ambient * open);
 
 #ifdef SEA
     float wet = ramp(0.0, 1.0, -height / (slope * pixelMetres * 2.0 + 0.01)) * step(datum, sea);
     if (wet > 0.0) {
-        vec3 water = waterLight(max(-height, 0.0) + 12.0 * (1.0 - near), upward, fine.xyz, toEye, direct, distance);
+        vec3 direct = directLight * sunlit;
+        vec3 water = waterLight(max(-height, 0.0) + 12.0 * (1.0 - near), upward, fine.xyz, -fromEye / distance, direct, distance);
 #ifdef LOOK_EARTH
         float ice = ramp(0.972, 0.976, abs(upward.z) + region * 0.012 + fine.w * 0.003);
-        water = mix(water, vec3(0.66, 0.72, 0.78) * (1.0 + 0.06 * fine.w) * (direct * max(dot(upward, sun), 0.0) + ambient), ice);
+        water = mix(water, vec3(0.66, 0.72, 0.78) * (1.0 + 0.06 * fine.w) * (direct * max(sunHeight, 0.0) + ambient), ice);
 #endif
         light = mix(light, water, wet);
     }
 #endif
-    // Towards the sun, the air before shaded ground is shaded too, and does not glare.
-    float glare = 1.0 - 0.6 * (1.0 - sunlit) * ramp(0.6, 1.0, -dot(toEye, sun)) * ramp(40000.0, 8000.0, distance);
-    vec3 shown = toDisplay(light * airPassing + airLight * glare);
+    vec3 shown = toDisplay(light + airLight * (1.0 - (1.0 - sunlit) * slowShares.z));
 #ifdef OVERLAYS
-    shown = overlay(shown, height, length(shape.xyz) / exaggeration, upward, 0.25 + 0.8 * max(dot(normal, normalize(sun + upward * 0.4)), 0.0), ownTexel);
+    float shade = 0.25 + 0.8 * max(dot(normalize(upward + tilt), normalize(sun + upward * 0.4)), 0.0);
+    shown = overlay(shown, height, sqrt(steepness) / exaggeration, upward, shade, texel);
 #endif
     pixel = vec4(shown + dither(gl_FragCoord.xy), 1.0);
 }

@@ -3,20 +3,27 @@ layout(location = 1) in vec2 heights; // own, then the parent's
 layout(location = 2) in uvec2 lattice; // 128 is added to x at the foot of a skirt
 layout(location = 3) in uint slot;
 
-// Three texels a chunk; see table.go.
+// Four texels a chunk; see table.go.
 uniform highp isampler2D chunks;
 // Depth is depthLine.x * distance + depthLine.y, before the divide.
 uniform vec2 depthLine;
 
 out vec3 fromEye;
+// z is the share of own detail in the texels, and counts up to 1.
 out vec3 ownTexel;
-out vec4 parentTexel; // w is the share of own detail
+// The parent's texel is half the own plus xy, in layer z. The own layer is w.
+flat out vec4 placing;
+// The first two are as they reach the eye, through the air.
 out vec3 directLight;
-out vec3 airLight;
-out vec3 airPassing;
 out vec3 ambient;
-out float coarseRegion;
-out float steepen;
+out vec3 airLight;
+// These are the coarse region, the steepening, the glare, and how far east the sun is.
+out vec4 slowShares;
+#ifdef GRAIN
+out vec2 grainPlace;
+// The place among patches is grainPlace * z + xy. w is the metres in a unit of grainPlace.
+flat out vec4 noisePlacing;
+#endif
 #ifdef OVERLAYS
 out vec3 otherTexel;
 out vec2 inTile;
@@ -33,7 +40,7 @@ vec3 atlasTexel(int at, vec2 cell) {
 vec2 within(ivec4 window, vec2 cell) { return (vec2(window.yz) + cell) / float(1 << (window.x >> 16)); }
 
 void main() {
-    ivec2 row = ivec2(int(slot) % TABLE_CHUNKS * 3, int(slot) / TABLE_CHUNKS);
+    ivec2 row = ivec2(int(slot) % TABLE_CHUNKS * 4, int(slot) / TABLE_CHUNKS);
     ivec4 place = texelFetch(chunks, row, 0), own = texelFetch(chunks, row + ivec2(1, 0), 0), other = texelFetch(chunks, row + ivec2(2, 0), 0);
 
     vec2 cell = vec2(lattice & 127u) / CELLS;
@@ -51,9 +58,11 @@ void main() {
     gl_Position = vec4(dot(position, right) / dot(right, right), dot(position, up) / dot(up, up), depthLine.x * ahead + depthLine.y, ahead);
 
     int lit = own.x & 0xffff, parent = other.w & 0xffff;
-    ownTexel = atlasTexel(lit, within(own, cell));
+    vec3 texel = atlasTexel(lit, within(own, cell));
+    // Texels are whole sooner than the shape is, since mixing them costs twice as much.
+    ownTexel = vec3(texel.xy, parent == lit ? 2.0 : detail * 2.5);
     vec2 quadrant = vec2((other.w >> 16) & 1, (other.w >> 17) & 1);
-    parentTexel = vec4(atlasTexel(parent, (quadrant + cell) * 0.5), parent == lit ? 1.0 : detail);
+    placing = vec4(atlasTexel(parent, quadrant * 0.5) - vec3(atlasTexel(lit, vec2(0.0)).xy * 0.5, 0.0), texel.z);
 #ifdef OVERLAYS
     otherTexel = atlasTexel(other.x & 0xffff, within(other, cell));
     inTile = within(own, cell);
@@ -61,16 +70,32 @@ void main() {
     chunkLevel = other.w >> 24;
 #endif
 
+#ifdef GRAIN
+    // A float cannot place a centimetre on a whole face, so the place is taken within 256 chunks. Its unit is a power
+    // of four of the face, as the octaves are.
+    ivec2 onFace = texelFetch(chunks, row + ivec2(3, 0), 0).xy, near = ((onFace + 128) & 255) - 128;
+    int level = other.w >> 24, patchLevel = max(int(log2(radius * (1.0 / 48000.0))), 0);
+    float perChunk = powerOfTwo(-(level & 1)), patchesPerChunk = powerOfTwo(patchLevel - level);
+    grainPlace = (vec2(near) + cell) * perChunk;
+    noisePlacing = vec4(fract(vec2(onFace - near) * patchesPerChunk), patchesPerChunk / perChunk, radius * powerOfTwo(-(level & ~1)));
+#endif
+
     float distance = length(top);
-    directLight = sunlight(height - datum, dot(upward, sun));
-    ambient = skyLight(dot(upward, sun));
-    coarseRegion = regionAt(upward);
+    slowShares.x = regionAt(upward);
     // Averaging flattens slopes, so distant relief is steepened to stay legible.
-    steepen = 1.0 + 3.0 * log2(1.0 + max(distance * pixelAngle / radius - 2e-5, 0.0) * 15000.0);
+    slowShares.y = 1.0 + 3.0 * log2(1.0 + max(distance * pixelAngle / radius - 2e-5, 0.0) * 15000.0);
+    // Towards the sun, the air before shaded ground is shaded too, and does not glare.
+    slowShares.z = 0.6 * ramp(0.6, 1.0, dot(top, sun) / distance) * ramp(40000.0, 8000.0, distance);
+    slowShares.w = (upward.x * sun.y - upward.y * sun.x) * inversesqrt(dot(upward.xy, upward.xy) + 1e-9);
+    // East and west mean little beside a pole.
+    slowShares.w *= ramp(0.998, 0.985, abs(upward.z));
     // Over a short way the light changes little.
-    airLight = scatter(top / distance, distance, distance < radius * (1.0 / 150.0) ? 1 : 3, airPassing);
+    vec3 passing;
+    airLight = scatter(top / distance, distance, distance < radius * (1.0 / 150.0) ? 1 : 3, passing);
     // Seen steeply, true haze washes the ground out. It is thinned there, and kept at the horizon and the limb.
     float haze = mix(1.0, 0.3, ramp(0.02, 0.45, -dot(top, upward) / distance));
     airLight *= haze;
-    airPassing = mix(vec3(1.0), airPassing, haze);
+    passing = mix(vec3(1.0), passing, haze);
+    directLight = sunlight(height - datum, dot(upward, sun)) * passing;
+    ambient = skyLight(dot(upward, sun)) * passing;
 }
