@@ -17,14 +17,23 @@ type Job struct {
 	Slot int
 	// Lit is set when the chunk has a tile of its own, and so needs texels. Other chunks borrow an ancestor's.
 	Lit bool
-	// Sampler knows every tile that the chunk needs. It is valid during the call to Build.
+	// Sampler and Lookup know every tile that the chunk needs, during the call that is given the job. The chunk is
+	// built again when what Build read through them changes.
 	Sampler *terrain.Sampler
+	Lookup  terrain.Lookup
 }
 
 // Builder makes and frees what the host draws.
 type Builder interface {
 	Build(Job)
 	Release(slot int)
+}
+
+// Preparer is a Builder that can have the work done elsewhere.
+type Preparer interface {
+	// Prepare reports whether Build may follow. If not, the host calls Pool.Resume when that may have changed. The job
+	// has no Slot yet, and may never be built.
+	Prepare(Job) bool
 }
 
 type chunk struct {
@@ -131,10 +140,17 @@ func (e *Engine) BuildNext() bool {
 		if n.priority == OffScreen && (!e.looksAround() || e.outgoing != nil) {
 			break
 		}
-		if n.chunk != nil || !n.resolved || !n.wanted || n.parent != nil && n.parent.chunk == nil {
+		if n.chunk != nil || !n.resolved || !n.wanted {
 			continue
 		}
-		if n.chunk = e.findChunk(n.spec); n.chunk == nil && !e.build(n) {
+		if n.parent != nil && n.parent.chunk == nil {
+			e.prepare(n)
+			continue
+		}
+		if n.chunk = e.findChunk(n.spec); n.chunk == nil && !e.prepare(n) {
+			continue
+		}
+		if n.chunk == nil && !e.build(n) {
 			e.counters.BackPressure++
 			e.nextBuild = len(e.backlog)
 			break
@@ -147,6 +163,28 @@ func (e *Engine) BuildNext() bool {
 	}
 	e.starved = true
 	return false
+}
+
+// prepare reports whether a node can be built now.
+func (e *Engine) prepare(n *node) bool {
+	preparer, elsewhere := e.pool.chunks.builder.(Preparer)
+	ready := !elsewhere || preparer.Prepare(e.job(n, -1))
+	e.awaiting = e.awaiting || !ready
+	return ready
+}
+
+func (e *Engine) job(n *node, slot int) Job {
+	e.inputs = append(e.inputs[:0], n.key)
+	return Job{Spec: n.spec, Planet: &e.planet.Manifest, Slot: slot, Lit: n.lit == n, Sampler: e.recorder, Lookup: e.record}
+}
+
+// Resume makes BuildNext look again at the jobs that were not prepared.
+func (p *Pool) Resume() {
+	for _, e := range p.engines {
+		if e.awaiting {
+			e.nextBuild, e.awaiting = 0, false
+		}
+	}
 }
 
 // build reports false when there is no room.
@@ -162,9 +200,8 @@ func (e *Engine) build(n *node) bool {
 	if n.chunk = e.use(added); added == nil {
 		return false
 	}
-	e.inputs = append(e.inputs[:0], n.key)
 	e.recorder.Reset()
-	cache.builder.Build(Job{Spec: n.spec, Planet: &e.planet.Manifest, Slot: added.slot, Lit: n.lit == n, Sampler: e.recorder})
+	cache.builder.Build(e.job(n, added.slot))
 	added.planet, added.version = e.planet, e.version
 	added.inputs, added.digest = slices.Clone(e.inputs), e.digest(n.key, e.inputs)
 	e.counters.ChunksBuilt++

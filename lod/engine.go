@@ -74,8 +74,9 @@ type Engine struct {
 	chunks  map[healpix.Key]*chunk
 	tree    *tree
 	sampler *terrain.Sampler
-	// recorder is the sampler of builds; it fills inputs.
+	// recorder is the sampler of builds, and record its lookup, which fills inputs.
 	recorder   *terrain.Sampler
+	record     terrain.Lookup
 	inputs     []healpix.Key
 	probes     []*Probe
 	picker     picker
@@ -102,7 +103,8 @@ func (p *Pool) NewEngine(version terrain.Version, manifest terrain.Manifest) *En
 func (e *Engine) setPlanet(next *planet) {
 	e.planet = next
 	e.sampler = terrain.NewSampler(next.TileRes, e.tiles.lookup)
-	e.recorder = terrain.NewSampler(next.TileRes, e.recordingLookup)
+	e.record = e.recordingLookup
+	e.recorder = terrain.NewSampler(next.TileRes, e.record)
 	e.tree = e.newTree()
 	e.picker.reset(e.shown().planet, e.shownLookup)
 }
@@ -191,6 +193,9 @@ func (e *Engine) Stir() bool {
 	return news
 }
 
+// Arrived reports whether the screen is no longer served ahead of all else, as it is after a jump.
+func (e *Engine) Arrived() bool { return e.arrived }
+
 func (e *Engine) mayTurn() bool { return e.stirred && !e.settings.Frugal }
 
 func (e *Engine) looksAround() bool { return e.arrived && e.mayTurn() }
@@ -247,7 +252,7 @@ func (e *Engine) Supplied() bool { return e.waiting == 0 }
 
 // Idle reports whether the view has settled, and what surrounds it has loaded too.
 func (e *Engine) Idle() bool {
-	return e.Settled() && e.NextTick() == Never && (e.nextBuild == len(e.backlog) || !e.mayTurn())
+	return e.Settled() && e.NextTick() == Never && !e.awaiting && (e.nextBuild == len(e.backlog) || !e.mayTurn())
 }
 
 func (e *Engine) trackMotion() {

@@ -50,6 +50,8 @@ type selection struct {
 	nextBuild, firstOffScreen int
 	// starved means that nothing in the backlog can be built before the next traversal.
 	starved bool
+	// awaiting means that a Preparer has some of it in hand.
+	awaiting bool
 	// waiting counts the cells in the backlog that are on screen and still have no chunk.
 	waiting    int
 	spareNodes spares[node]

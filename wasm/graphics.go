@@ -70,7 +70,7 @@ func (v *viewer) rebuild() {
 
 func (v *viewer) newChunks(tileRes int) (lod.Budget, *render.Chunks) {
 	v.budget, v.loose = v.settings.Budget(tileRes), v.link.Overlays&camera.Wireframe != 0
-	v.chunks, v.uploadedBefore = v.renderer.NewChunks(v.budget.Chunks, v.loose), 0
+	v.chunks, v.uploadedBefore = v.renderer.NewChunks(&v.foreman, v.budget.Chunks, v.loose), 0
 	return v.budget, v.chunks
 }
 

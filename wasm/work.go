@@ -8,10 +8,12 @@ import (
 
 	"github.com/terrella-viewer/terrella/internal/camera"
 	"github.com/terrella-viewer/terrella/internal/wire"
+	"github.com/terrella-viewer/terrella/internal/workshop"
 	"github.com/terrella-viewer/terrella/lod"
 	"github.com/terrella-viewer/terrella/terrain"
 	"github.com/terrella-viewer/terrella/wasm/internal/browser"
 	"github.com/terrella-viewer/terrella/wasm/internal/panels"
+	"github.com/terrella-viewer/terrella/wasm/internal/worker"
 )
 
 const (
@@ -25,8 +27,10 @@ const (
 
 // work is the loading that runs between frames, in slices that do not wait for them.
 type work struct {
-	alarm  *browser.Alarm
-	hidden bool
+	alarm       *browser.Alarm
+	hidden      bool
+	foreman     workshop.Foreman
+	workerTried bool
 	// uploadedBefore is Chunks.Uploaded at uploadsSince.
 	uploadedBefore int
 	uploadsSince   time.Duration
@@ -64,6 +68,7 @@ func (v *viewer) slice(length time.Duration) {
 		v.load(start, length)
 	}
 	if v.engine != nil && v.fatal == "" {
+		v.startWorker()
 		v.followLook()
 		v.followComparison()
 		v.noteVersion()
@@ -95,6 +100,8 @@ func (v *viewer) load(start, length time.Duration) {
 		v.alarm.Within(v.uploadsSince + frameTime - start)
 		return
 	}
+	v.foreman.Helping = v.engine != nil && !v.engine.Arrived()
+	defer v.foreman.Flush()
 	for i, p := range v.panes {
 		deadline := start + length*time.Duration(i+1)/time.Duration(len(v.panes))
 		next := p.client.Step(func() bool { return v.clock() < deadline && !overBudget() })
@@ -103,6 +110,27 @@ func (v *viewer) load(start, length time.Duration) {
 			v.alarm.Within(next - v.clock())
 		}
 	}
+}
+
+// startWorker waits until the first view has arrived, which it would only hold up.
+func (v *viewer) startWorker() {
+	if v.workerTried || !v.engine.Arrived() {
+		return
+	}
+	v.workerTried = true
+	resume := func() {
+		if v.pool != nil {
+			v.pool.Resume()
+		}
+	}
+	worker.Start("assets/"+v.build+"/workshop.js", &v.foreman, func() {
+		resume()
+		v.slice(sliceTime)
+	}, func() {
+		v.log("no worker is to be had, so the page builds all chunks itself")
+		resume()
+		v.alarm.Soon()
+	})
 }
 
 // failure returns why nothing can be shown, if that is so.

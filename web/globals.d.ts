@@ -10,5 +10,6 @@ interface Window {
   /** The callback that runs Ebitengine's next frame, or null while it is busy. */
   terrellaEbitengine: FrameRequestCallback | null;
   terrellaRequestFrame: typeof requestAnimationFrame;
+  terrellaProgram: WebAssembly.Module;
   terrellaMemory: WebAssembly.Memory;
 }

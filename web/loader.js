@@ -128,6 +128,7 @@
     }
     await parsed;
     element('curtain-notice').textContent = '';
+    window.terrellaProgram = program.module;
     window.terrellaMemory = /** @type {WebAssembly.Memory} */ (program.instance.exports.mem);
     // Only secure pages have service workers. Without one, a link needs the server to open.
     setTimeout(() => navigator.serviceWorker?.register('sw.js').catch(() => {}), OFFLINE_COPY_DELAY);

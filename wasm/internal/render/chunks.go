@@ -3,21 +3,18 @@
 package render
 
 import (
-	"math"
 	"syscall/js"
 	"unsafe"
 
 	"github.com/terrella-viewer/terrella/internal/spans"
+	"github.com/terrella-viewer/terrella/internal/workshop"
 	"github.com/terrella-viewer/terrella/lod"
 	"github.com/terrella-viewer/terrella/lod/mesh"
-	"github.com/terrella-viewer/terrella/terrain"
 )
 
 const (
 	// atlasSlots is the number of chunks along a side of one layer of the atlases.
 	atlasSlots = 15
-	// heightUnit is the metres in one unit of the relief atlas, whose half floats end at 65504.
-	heightUnit = 16
 
 	vertexBytes = int(unsafe.Sizeof(mesh.Vertex{}))
 )
@@ -28,7 +25,7 @@ type placement struct {
 	parts             [9]int32
 }
 
-// Chunks keeps built chunks on the GPU. It is a lod.Builder.
+// Chunks keeps built chunks on the GPU. It is a lod.Builder, and a lod.Preparer through its Foreman.
 type Chunks struct {
 	gl               *device
 	layout           js.Value
@@ -39,8 +36,7 @@ type Chunks struct {
 	table            table
 	placements       []placement
 
-	planet   *terrain.Manifest
-	builder  *mesh.Builder
+	*workshop.Foreman
 	absolute []uint32
 	// loose chunks share no vertices between triangles, so that a shader can find their edges.
 	loose bool
@@ -72,17 +68,15 @@ func (c *Chunks) Bytes() int {
 
 // Build implements lod.Builder.
 func (c *Chunks) Build(job lod.Job) {
-	if job.Planet != c.planet {
-		c.planet, c.builder = job.Planet, mesh.NewBuilder(*job.Planet)
-	}
-	geometry := c.builder.Build(job.Spec, job.Sampler)
+	piece := c.Take(job)
+	geometry := &piece.Geometry
 	c.table.place(job.Slot, job.Key, geometry.Origin)
 	if c.loose {
 		loosen(geometry)
 	}
 	c.uploadGeometry(job.Slot, geometry)
 	if job.Lit {
-		c.uploadTexels(job.Slot, c.builder.Light())
+		c.uploadTexels(job.Slot, &piece.Texels)
 	}
 }
 
@@ -133,30 +127,15 @@ func (c *Chunks) describeVertices() {
 	}
 }
 
-func (c *Chunks) uploadTexels(slot int, texels *mesh.Texels) {
-	// A half float is finest near zero, where the coast needs it. What it loses higher up goes in a spare byte.
-	datum := float32(datumOf(c.planet))
-	for i := range texels.Relief {
-		const droppedBits = 1<<13 - 1
-		height := (texels.Relief[i][3] - datum) / heightUnit
-		half := math.Float32frombits((math.Float32bits(height) + droppedBits/2) &^ droppedBits)
-		texels.Relief[i][3], texels.Skyline[i][3] = half, uint8(min(max(int((height-half)*254+128.5), 0), 255))
-	}
+func (c *Chunks) uploadTexels(slot int, texels *workshop.Texels) {
 	gl := c.gl
 	x, y, layer := slot%atlasSlots*mesh.Side, slot/atlasSlots%atlasSlots*mesh.Side, slot/(atlasSlots*atlasSlots)
 	c.Uploaded += stage(gl, texels.Relief[:])
 	gl.activate(unitRelief)
-	gl.Call("texSubImage3D", glTexture2DArray, 0, x, y, layer, mesh.Side, mesh.Side, 1, glRGBA, glFloat, gl.floats, 0)
+	gl.Call("texSubImage3D", glTexture2DArray, 0, x, y, layer, mesh.Side, mesh.Side, 1, glRGBA, glHalfFloat, gl.shorts, 0)
 	c.Uploaded += stage(gl, texels.Skyline[:])
 	gl.activate(unitSkylines)
 	gl.Call("texSubImage3D", glTexture2DArray, 0, x, y, layer, mesh.Side, mesh.Side, 1, glRGBA, glUnsignedByte, gl.bytes, 0)
-}
-
-func datumOf(planet *terrain.Manifest) float64 {
-	if planet.Look.SeaLevel == nil {
-		return 0
-	}
-	return *planet.Look.SeaLevel
 }
 
 func (c *Chunks) delete() {

@@ -23,6 +23,7 @@ const (
 	glInt                = 0x1404
 	glUnsignedInt        = 0x1405
 	glFloat              = 0x1406
+	glHalfFloat          = 0x140B
 	glRed                = 0x1903
 	glRGBA               = 0x1908
 	glNearest            = 0x2600
@@ -73,14 +74,14 @@ const stagingBytes = 2 << 20
 // device is a WebGL2 context and the JavaScript memory through which Go's data reaches it.
 type device struct {
 	js.Value
-	bytes, ints, floats js.Value
+	bytes, shorts, ints js.Value
 	methods             map[string]js.Value
 }
 
 func newDevice(context js.Value) *device {
 	buffer := js.Global().Get("ArrayBuffer").New(stagingBytes)
 	view := func(kind string) js.Value { return js.Global().Get(kind).New(buffer) }
-	return &device{context, view("Uint8Array"), view("Int32Array"), view("Float32Array"), map[string]js.Value{}}
+	return &device{context, view("Uint8Array"), view("Uint16Array"), view("Int32Array"), map[string]js.Value{}}
 }
 
 // Call keeps each method, since passing its name to JavaScript costs more than most calls do.

@@ -12,6 +12,7 @@ import (
 	"github.com/terrella-viewer/terrella/internal/camera"
 	"github.com/terrella-viewer/terrella/internal/settings"
 	"github.com/terrella-viewer/terrella/internal/survey"
+	"github.com/terrella-viewer/terrella/internal/workshop"
 	"github.com/terrella-viewer/terrella/lod"
 	"github.com/terrella-viewer/terrella/terrain"
 )
@@ -93,12 +94,12 @@ func New(canvas js.Value, first Canvas) (*Renderer, error) {
 }
 
 // NewChunks drops all chunks and makes room for a number of them. Only loose ones can show the Wireframe overlay.
-func (r *Renderer) NewChunks(slots int, loose bool) *Chunks {
+func (r *Renderer) NewChunks(foreman *workshop.Foreman, slots int, loose bool) *Chunks {
 	if r.chunks != nil {
 		r.chunks.delete()
 	}
 	r.chunks = newChunks(r.gl, slots)
-	r.chunks.loose = loose
+	r.chunks.Foreman, r.chunks.loose = foreman, loose
 	return r.chunks
 }
 

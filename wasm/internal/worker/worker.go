@@ -1,0 +1,68 @@
+//go:build js && wasm
+
+// Package worker runs a workshop.Worker in a second copy of the viewer, which costs no download and shares its
+// compiled code. It holds both ends of the line to it; web/workshop.js starts the far one.
+package worker
+
+import (
+	"slices"
+	"syscall/js"
+
+	"github.com/terrella-viewer/terrella/internal/workshop"
+	"github.com/terrella-viewer/terrella/wasm/internal/browser"
+)
+
+// The copy never leaves this function, because Ebitengine cannot be initialised without a page. Go's order of
+// initialisation puts this package first; a browser test fails if new imports change that.
+func init() {
+	if !browser.Document().IsUndefined() {
+		return
+	}
+	var worker workshop.Worker
+	var message []byte
+	browser.On(js.Global(), "message", func(event js.Value) {
+		message = copyInto(message, event.Get("data"))
+		post(js.Global(), worker.Answer(message))
+	})
+	post(js.Global(), nil)
+	select {}
+}
+
+// Start puts a worker under a foreman once it is ready. It calls replied after each of its replies, and lost when
+// there is no worker after all.
+func Start(script string, foreman *workshop.Foreman, replied, lost func()) {
+	var worker js.Value
+	if browser.Try(func() { worker = js.Global().Get("Worker").New(script) }) != nil {
+		lost()
+		return
+	}
+	lose := func(js.Value) {
+		worker.Call("terminate")
+		foreman.Employ(nil)
+		lost()
+	}
+	var reply []byte
+	browser.On(worker, "error", lose)
+	browser.On(worker, "message", func(event js.Value) {
+		// An empty message says that it is ready, and null that it has stopped.
+		if data := event.Get("data"); data.IsNull() {
+			lose(event)
+		} else if reply = copyInto(reply, data); len(reply) == 0 {
+			foreman.Employ(func(message []byte) { post(worker, message) })
+		} else {
+			foreman.Receive(reply)
+			replied()
+		}
+	})
+	worker.Call("postMessage", js.Global().Get("terrellaProgram"))
+}
+
+func post(to js.Value, message []byte) {
+	array := browser.Array(message)
+	to.Call("postMessage", array, []any{array.Get("buffer")})
+}
+
+func copyInto(buffer []byte, array js.Value) []byte {
+	buffer = slices.Grow(buffer[:0], array.Length())
+	return buffer[:js.CopyBytesToGo(buffer[:cap(buffer)], array)]
+}
