@@ -16,6 +16,8 @@ const (
 	arrivalTime = 2 * time.Second
 	// arrivalFrameTime is the time between its frames while the camera rests, so that the time goes to loading.
 	arrivalFrameTime = 250 * time.Millisecond
+	// coverTime is how long one pass may serve a moving camera. Morphs advance in steps of it.
+	coverTime = 50 * time.Millisecond
 	// lingerTime is how long a complete view rests before its surroundings load. Another jump would waste them.
 	lingerTime = 300 * time.Millisecond
 )
@@ -54,11 +56,14 @@ func (d *Draw) Parts() uint8 {
 	return parts
 }
 
-// cover is the state of the pass that culls and morphs, which runs for every frame that differs.
+// cover is the state of the pass that culls and morphs, which runs when the last no longer serves.
 type cover struct {
 	frame int
 	// eye is the view's own sight, or one lifted above ground that is still too coarse.
 	eye sight
+	// culled is the eye of the last pass. moved means that the view has changed since eye was set.
+	culled sight
+	moved  bool
 	// inSight holds the cells in the frustum, level by level.
 	inSight []*node
 	drawn   []Draw
@@ -82,6 +87,19 @@ func (e *Engine) shown() *tree {
 	return e.tree
 }
 
+// keepCover moves the eye and no more, if the last pass is recent and left enough leeway.
+func (e *Engine) keepCover() bool {
+	if e.coverChanged || !e.moved || e.now-e.coveredAt >= coverTime || e.lowestEye() > e.view.Alt {
+		return false
+	}
+	eye := newSight(e.view, e.shown().planet)
+	if eye.sea != e.culled.sea || !e.culled.allows(&eye.Frame) {
+		return false
+	}
+	e.eye = eye
+	return true
+}
+
 func (e *Engine) updateCover() {
 	step := e.fadeStep()
 	if e.outgoing != nil && e.canReplace() {
@@ -93,6 +111,9 @@ func (e *Engine) updateCover() {
 	view := e.view
 	view.Alt = max(view.Alt, e.lowestEye())
 	e.eye = newSight(view, e.shown().planet)
+	if e.culled = e.eye; e.moved && !e.exact && e.arrived {
+		e.culled.leeway = e.traversalStep() / 2
+	}
 
 	e.complete, e.fading, e.inSight = e.outgoing == nil && view.Alt == e.view.Alt, false, e.inSight[:0]
 	for _, face := range e.shown().faces {
@@ -118,7 +139,7 @@ func (e *Engine) arriving() bool { return !e.arrived && e.now-e.jumpedAt < arriv
 // coverAt returns when the picture should next be worked out, or Never.
 func (e *Engine) coverAt() time.Duration {
 	switch {
-	case !e.coverChanged && !e.fading:
+	case !e.coverChanged && !e.fading && !e.moved:
 		return Never
 	case e.arriving() && e.waiting > 0 && e.view == e.covered && len(e.drawn) > 0:
 		return e.coveredAt + arrivalFrameTime
@@ -144,7 +165,7 @@ func (e *Engine) advance(n *node, step float64) {
 	for q, child := range n.children {
 		b, outside := &n.quadrants[q], -1.0
 		if !n.inside {
-			outside = e.eye.outside(b)
+			outside = e.culled.outside(b)
 		}
 		// A child that is wanted on screen was above the horizon at the last traversal, which is near enough.
 		if outside > 1 || (child == nil || !child.wanted || e.Frozen()) && e.eye.look(b).beyondHorizon {
@@ -251,8 +272,9 @@ func (e *Engine) describe(draw *Draw, n *node, quadrants uint8) {
 		Key: n.key, Slot: n.chunk.slot, Quadrants: quadrants, Detail: [4]float32{1, 1, 1, 1},
 		LitKey: n.lit.key, LitSlot: n.lit.chunk.slot, ParentSlot: -1, SkirtDepth: e.skirtDepth(n), Low: n.own.low, High: n.own.high,
 	}
-	draw.Near = e.eye.look(&n.own).distance
-	draw.Far = draw.Near + 2*n.own.chord*(e.eye.radius+larger(n.own.high, 0)) + larger(n.own.high, e.eye.sea) - n.own.low
+	distance := e.eye.look(&n.own).distance
+	draw.Near = larger(distance-e.culled.leeway, 0)
+	draw.Far = distance + e.culled.leeway + 2*n.own.chord*(e.eye.radius+larger(n.own.high, 0)) + larger(n.own.high, e.eye.sea) - n.own.low
 	if n.parent == nil {
 		return
 	}
@@ -324,6 +346,9 @@ func (e *Engine) TexelsAt(key healpix.Key) (litKey healpix.Key, slot int, ok boo
 // Drawn returns the chunks that cover the visible ground exactly once, and the frame to draw them from. That
 // frame is above the view's own while coarse ground would hide it. The slice lasts until the next Tick.
 func (e *Engine) Drawn() ([]Draw, *Frame) { return e.drawn, &e.eye.Frame }
+
+// Pass changes whenever the chunks that Drawn returns do. The frame may change without it.
+func (e *Engine) Pass() int { return e.frame }
 
 // Covered reports whether the faces are built. Until then nothing is drawn.
 func (e *Engine) Covered() bool {

@@ -146,7 +146,7 @@ func (e *Engine) Tick(now time.Duration) {
 			e.trackMotion()
 		}
 		e.ticked, e.tickedAt = e.view, now
-		e.exact, e.coverChanged, e.complete = false, true, false
+		e.exact, e.moved, e.complete = false, true, false
 		if e.arriveAt != Never || now-e.jumpedAt > arrivalTime {
 			e.arriveAt = now
 		}
@@ -174,7 +174,11 @@ func (e *Engine) Tick(now time.Duration) {
 // chooseAt returns when tiles or settings call for a traversal, or Never.
 func (e *Engine) chooseAt() time.Duration {
 	switch {
-	case e.wantsChanged || e.tilesCame && e.starved && len(e.inFlight) == 0:
+	case e.wantsChanged:
+		return 0
+	case e.tilesCame && e.waiting == 0 && !e.exact && e.arrived:
+		return e.chosenAt + idleBatchTime
+	case e.tilesCame && e.starved && len(e.inFlight) == 0:
 		return 0
 	case e.tilesCame:
 		return e.chosenAt + batchTime
@@ -201,7 +205,8 @@ func (e *Engine) mayTurn() bool { return e.stirred && !e.settings.Frugal }
 func (e *Engine) looksAround() bool { return e.arrived && e.mayTurn() }
 
 // batchTime is how long tiles may wait for others to arrive, so that one traversal serves them all.
-const batchTime = 30 * time.Millisecond
+// While a moving camera lacks nothing on screen, they wait idleBatchTime, since it is likely to traverse anyway.
+const batchTime, idleBatchTime = 30 * time.Millisecond, 150 * time.Millisecond
 
 // restTime is how long a view must stay the same to count as resting.
 const restTime = 40 * time.Millisecond
@@ -211,8 +216,11 @@ func (e *Engine) Cover() bool {
 	if e.view.Lines == 0 || e.now < e.coverAt() {
 		return false
 	}
-	e.coverChanged = false
-	e.updateCover()
+	if !e.keepCover() {
+		e.coverChanged = false
+		e.updateCover()
+	}
+	e.moved = false
 	if e.complete {
 		e.arriveAt = min(e.arriveAt, e.now+lingerTime)
 	}

@@ -84,7 +84,7 @@ func (e *Engine) choose() {
 		}
 		return cmp.Compare(a.key, b.key)
 	})
-	e.nextBuild, e.askAgainAt, e.coverChanged = 0, 0, e.coverChanged || !e.complete
+	e.nextBuild, e.askAgainAt, e.coverChanged = 0, 0, e.coverChanged || !e.complete && !e.moved
 	e.waiting, _ = slices.BinarySearchFunc(e.backlog, OffScreen, func(n *node, p Priority) int { return int(n.priority) - int(p) })
 	e.firstOffScreen, e.starved = e.waiting, len(e.backlog) == 0
 	e.counters.Traversals++

@@ -6,6 +6,9 @@ import (
 	"github.com/terrella-viewer/terrella/internal/portable"
 )
 
+// leewayAngle is in radians.
+const leewayAngle = 0.02
+
 // sight answers what a view can see, and how far away it is. Traversal and culling spend most of their time here, so
 // it spells out its vectors: Go keeps an array in memory, and copies it for every call.
 type sight struct {
@@ -17,6 +20,8 @@ type sight struct {
 	core, toHorizon float64
 	// These are the cosines of half the field of view.
 	cosX, cosY float64
+	// leeway widens the frustum by what the eye may move, in metres, and by a turn of leewayAngle.
+	leeway float64
 }
 
 func newSight(view View, planet *planet) sight {
@@ -67,7 +72,18 @@ func (s *sight) outside(b *bounds) float64 {
 	depth := float64(x*s.Forward[0]) + float64(y*s.Forward[1]) + float64(z*s.Forward[2])
 	aside := math.Abs(float64(x*s.Right[0])+float64(y*s.Right[1])+float64(z*s.Right[2])) - float64(depth*s.TanX)
 	above := math.Abs(float64(x*s.Up[0])+float64(y*s.Up[1])+float64(z*s.Up[2])) - float64(depth*s.TanY)
-	return larger(aside*s.cosX, above*s.cosY) / math.Sqrt(float64(width*width)+float64((high-middle)*(high-middle)))
+	beyond, size := larger(aside*s.cosX, above*s.cosY), math.Sqrt(float64(width*width)+float64((high-middle)*(high-middle)))
+	if s.leeway > 0 {
+		beyond -= s.leeway + float64(leewayAngle*(math.Sqrt(float64(x*x)+float64(y*y)+float64(z*z))+s.leeway))
+	}
+	return beyond / size
+}
+
+// allows reports whether another frame is within the leeway, and so sees nothing that is outside.
+func (s *sight) allows(f *Frame) bool {
+	// The sum is 1 + 2 cos of the angle between them.
+	turn := portable.Dot(f.Forward, s.Forward) + portable.Dot(f.Up, s.Up) + portable.Dot(f.Right, s.Right)
+	return f.TanX == s.TanX && f.TanY == s.TanY && turn > 3-leewayAngle*leewayAngle && portable.Distance(f.Eye, s.Eye) < s.leeway
 }
 
 // larger and smaller are max and min without the cost of handling NaN.

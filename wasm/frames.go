@@ -117,11 +117,11 @@ func (v *viewer) drawScenes() {
 		if !p.engine.Covered() {
 			continue
 		}
-		scene := render.Scene{Sun: v.link.Sun, Exaggeration: p.engine.Exaggeration(), Overlays: v.link.Overlays, Scales: scales}
+		scene := render.Scene{Engine: p.engine, Sun: v.link.Sun, Exaggeration: p.engine.Exaggeration(), Overlays: v.link.Overlays, Scales: scales}
 		scene.Left = canvas.Width * i / len(v.panes)
 		scene.Width = canvas.Width*(i+1)/len(v.panes) - scene.Left
 		scene.Planet, _ = p.engine.Shown()
-		scene.Drawn, scene.Frame = p.engine.Drawn()
+		_, scene.Frame = p.engine.Drawn()
 		// The first view shows how it differs from the second, which stays as it is for reference.
 		if started := v.started(); i == 0 && len(started) > 1 && scene.Overlays&camera.Difference != 0 {
 			scene.Other = started[1].engine

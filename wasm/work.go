@@ -157,12 +157,12 @@ func (v *viewer) showState() {
 		ShowJump: v.touchScreen && v.link.Mode == camera.Walk,
 		Planet:   v.link.Planet, Mode: v.link.Mode, Sun: v.link.Sun, Settings: v.settings,
 		Inspection: v.link.Inspection, Measuring: v.measuring,
-		StoredBytes: v.cache.Stats().Bytes &^ (1<<16 - 1), // no finer than it is shown
 	}
 	if status.Newer != "" || status.Failure != "" && v.link.Version != "" {
 		state.ChannelLink = v.channelLink
 	}
 	v.panels.Show(state)
+	v.panels.ShowStored(v.cache.Stats().Bytes)
 
 	if catalog := v.client.Catalog(); v.engine != nil && catalog != nil {
 		if planet, _ := v.engine.Shown(); catalog != v.listed.catalog || planet != v.listed.planet {

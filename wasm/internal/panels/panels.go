@@ -46,7 +46,6 @@ type State struct {
 	Mode        camera.Mode
 	Sun         float64
 	Settings    settings.Settings
-	StoredBytes int
 	Inspection  camera.Inspection
 	Measuring   bool
 }
@@ -59,15 +58,17 @@ type Panels struct {
 	names    []string
 	places   []terrain.Place
 	position string
-	banners  Banners
-	replay   Replay
+	// storedTenths is in tenths of a MiB.
+	storedTenths int
+	banners      Banners
+	replay       Replay
 	inspector
 	diagnostics
 }
 
 // New wires up the page. scene is the element that takes the keys which move the camera.
 func New(actions Actions, scene js.Value) *Panels {
-	p := &Panels{actions: actions, scene: scene}
+	p := &Panels{actions: actions, scene: scene, storedTenths: -1}
 	scene.Set("tabIndex", 0)
 	scene.Call("setAttribute", "aria-label", "Planet view. Press the question mark for the controls.")
 	scene.Call("setAttribute", "role", "application")
@@ -200,7 +201,14 @@ func (p *Panels) Show(s State) {
 	if setText("curtain-notice", ""); curtain && s.Notice != s.Failure {
 		setText("curtain-notice", s.Notice)
 	}
-	setText("stored", fmt.Sprintf("%.1f MiB in use", float64(s.StoredBytes)/(1<<20)))
+}
+
+// ShowStored says how many bytes of ground are remembered.
+func (p *Panels) ShowStored(bytes int) {
+	if tenths := (bytes*10 + 1<<19) >> 20; tenths != p.storedTenths {
+		p.storedTenths = tenths
+		setText("stored", fmt.Sprintf("%.1f MiB in use", float64(tenths)/10))
+	}
 }
 
 func (p *Panels) showSettings(s settings.Settings) {

@@ -55,6 +55,7 @@ const (
 	glRGBA32I            = 0x8D82
 	glRGBAInteger        = 0x8D99
 	glCopyReadBuffer     = 0x8F36
+	glCompletionStatus   = 0x91B1
 	glMaxTextureSize     = 0x0D33
 )
 
@@ -76,12 +77,15 @@ type device struct {
 	js.Value
 	bytes, shorts, ints js.Value
 	methods             map[string]js.Value
+	// compilesAside means that the browser can say whether a program is ready, without waiting for it.
+	compilesAside bool
 }
 
 func newDevice(context js.Value) *device {
 	buffer := js.Global().Get("ArrayBuffer").New(stagingBytes)
 	view := func(kind string) js.Value { return js.Global().Get(kind).New(buffer) }
-	return &device{context, view("Uint8Array"), view("Uint16Array"), view("Int32Array"), map[string]js.Value{}}
+	return &device{context, view("Uint8Array"), view("Uint16Array"), view("Int32Array"), map[string]js.Value{},
+		context.Call("getExtension", "KHR_parallel_shader_compile").Truthy()}
 }
 
 // Call keeps each method, since passing its name to JavaScript costs more than most calls do.

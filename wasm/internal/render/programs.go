@@ -42,28 +42,45 @@ func (v variant) header() string {
 	return header
 }
 
-// programs compile in the background from compile until finish.
+// programs compile in the background until they are needed.
 type programs struct {
-	variant                        variant
-	terrain, skyMap, sky, plainSky js.Value
-	depthLine                      js.Value
-	finished                       bool
+	variant variant
+	// dry is terrain without the sea, which a GPU that cannot skip code would shade everywhere.
+	terrain, dry          groundProgram
+	skyMap, sky, plainSky program
+}
+
+// program is undefined until its compile has started.
+type program struct {
+	js.Value
+	linked bool
+}
+
+type groundProgram struct {
+	program
+	depthLine js.Value
+	// planes are the near and far that depthLine was last set for.
+	planes [2]float64
 }
 
 func compile(gl *device, v variant) *programs {
 	return &programs{
 		variant:  v,
-		terrain:  link(gl, v, []string{"grain", "terrain.vert"}, []string{"grain", "ground", "overlays", "terrain.frag"}),
+		terrain:  linkGround(gl, v),
 		skyMap:   link(gl, v, []string{"screen.vert"}, []string{"skymap.frag"}),
 		sky:      link(gl, v, []string{"screen.vert"}, []string{"lights", "sky.frag"}),
 		plainSky: link(gl, v, []string{"screen.vert"}, []string{"sky.frag"}),
 	}
 }
 
-func link(gl *device, v variant, vertex, fragment []string) js.Value {
-	program := gl.Call("createProgram")
+func linkGround(gl *device, v variant) groundProgram {
+	return groundProgram{program: link(gl, v, []string{"grain", "terrain.vert"}, []string{"grain", "ground", "overlays", "terrain.frag"})}
+}
+
+func link(gl *device, v variant, vertex, fragment []string) program {
+	linking := gl.Call("createProgram")
 	if gl.Call("isContextLost").Bool() {
-		return program
+		return program{Value: linking}
 	}
 	for kind, files := range map[int][]string{glVertexShader: vertex, glFragmentShader: fragment} {
 		source := v.header()
@@ -74,36 +91,60 @@ func link(gl *device, v variant, vertex, fragment []string) js.Value {
 		shader := gl.Call("createShader", kind)
 		gl.Call("shaderSource", shader, source)
 		gl.Call("compileShader", shader)
-		gl.Call("attachShader", program, shader)
+		gl.Call("attachShader", linking, shader)
 		gl.Call("deleteShader", shader)
 	}
-	gl.Call("linkProgram", program)
-	return program
+	gl.Call("linkProgram", linking)
+	return program{Value: linking}
+}
+
+// ready waits for the programs that a frame needs. The dry one only saves time, so it is started at leisure, and
+// used once it is there.
+func (p *programs) ready(gl *device, leisure bool) error {
+	err := errors.Join(p.terrain.finish(gl), p.skyMap.finish(gl), p.sky.finish(gl), p.plainSky.finish(gl))
+	switch dry := p.variant; {
+	case err != nil || !dry.sea || p.dry.linked || !leisure:
+	case p.dry.IsUndefined():
+		dry.sea = false
+		p.dry = linkGround(gl, dry)
+	case !gl.compilesAside || gl.Call("getProgramParameter", p.dry.Value, glCompletionStatus).Truthy():
+		err = p.dry.finish(gl)
+	}
+	return err
+}
+
+func (p *groundProgram) finish(gl *device) error {
+	if p.linked {
+		return nil
+	}
+	err := p.program.finish(gl)
+	if err == nil {
+		p.depthLine = gl.Call("getUniformLocation", p.Value, "depthLine")
+	}
+	return err
 }
 
 // finish waits for the compiler.
-func (p *programs) finish(gl *device) error {
-	if p.finished {
+func (p *program) finish(gl *device) error {
+	if p.linked {
 		return nil
 	}
-	for _, program := range []js.Value{p.terrain, p.skyMap, p.sky, p.plainSky} {
-		if !gl.Call("getProgramParameter", program, glLinkStatus).Truthy() {
-			log := js.Global().Call("String", gl.Call("getProgramInfoLog", program)).String()
-			if shaders := gl.Call("getAttachedShaders", program); shaders.Truthy() {
-				for i := range shaders.Length() {
-					log += gl.Call("getShaderInfoLog", shaders.Index(i)).String()
-				}
+	if !gl.Call("getProgramParameter", p.Value, glLinkStatus).Truthy() {
+		log := js.Global().Call("String", gl.Call("getProgramInfoLog", p.Value)).String()
+		if shaders := gl.Call("getAttachedShaders", p.Value); shaders.Truthy() {
+			for i := range shaders.Length() {
+				log += gl.Call("getShaderInfoLog", shaders.Index(i)).String()
 			}
-			return errors.New("this graphics driver cannot compile the shaders: " + log)
 		}
-		gl.Call("useProgram", program)
-		for unit, name := range [...]string{
-			unitChunks: "chunks", unitRelief: "relief", unitSkylines: "skylines",
-			unitRegions: "regionNoise", unitColorMap: "colorMap", unitSkyMap: "skyMap",
-		} {
-			gl.Call("uniform1i", gl.Call("getUniformLocation", program, name), unit)
-		}
+		return errors.New("this graphics driver cannot compile the shaders: " + log)
 	}
-	p.depthLine, p.finished = gl.Call("getUniformLocation", p.terrain, "depthLine"), true
+	gl.Call("useProgram", p.Value)
+	for unit, name := range [...]string{
+		unitChunks: "chunks", unitRelief: "relief", unitSkylines: "skylines",
+		unitRegions: "regionNoise", unitColorMap: "colorMap", unitSkyMap: "skyMap",
+	} {
+		gl.Call("uniform1i", gl.Call("getUniformLocation", p.Value, name), unit)
+	}
+	p.linked = true
 	return nil
 }

@@ -5,7 +5,6 @@ package render
 
 import (
 	"errors"
-	"math"
 	"syscall/js"
 	"unsafe"
 
@@ -17,21 +16,15 @@ import (
 	"github.com/terrella-viewer/terrella/terrain"
 )
 
-const (
-	// nearestPlane is in metres.
-	nearestPlane = 0.2
-	// widestSlice is the ratio of far to near that 24 bits of depth order well. A deeper view is drawn in two.
-	widestSlice = 5000
-)
-
 // ErrNoWebGL2 says that the canvas gave no context.
 var ErrNoWebGL2 = errors.New("no WebGL2")
 
 // Scene is one view in a frame.
 type Scene struct {
+	Engine *lod.Engine
+	// Planet and Frame are those that the engine shows.
 	Planet *terrain.Manifest
 	Frame  *lod.Frame
-	Drawn  []lod.Draw
 	// Left and Width are the part of the canvas to fill, in device pixels.
 	Left, Width int
 	// Sun is the local solar time in hours.
@@ -58,18 +51,18 @@ type Cost struct{ Triangles, Calls int }
 
 // Renderer owns the GPU state of one canvas.
 type Renderer struct {
-	canvas         js.Value
-	gl             *device
-	compiled       map[variant]*programs
-	programs       *programs
-	chunks         *Chunks
-	target         multisample
-	skyMap         skyMap
-	colorMap       js.Value
-	hasRegions     bool
-	width, height  int
-	counts, starts []int32
-	cost           Cost
+	canvas        js.Value
+	gl            *device
+	compiled      map[variant]*programs
+	programs      *programs
+	chunks        *Chunks
+	target        multisample
+	skyMap        skyMap
+	colorMap      js.Value
+	hasRegions    bool
+	width, height int
+	plan          plan
+	cost          Cost
 }
 
 // New takes over a canvas, or starts again on one whose context was restored.
@@ -98,7 +91,7 @@ func (r *Renderer) NewChunks(foreman *workshop.Foreman, slots int, loose bool) *
 	if r.chunks != nil {
 		r.chunks.delete()
 	}
-	r.chunks = newChunks(r.gl, slots)
+	r.chunks, r.plan = newChunks(r.gl, slots), plan{}
 	r.chunks.Foreman, r.chunks.loose = foreman, loose
 	return r.chunks
 }
@@ -163,7 +156,7 @@ func (r *Renderer) Draw(canvas Canvas, scenes []Scene) (Cost, error) {
 func (r *Renderer) drawScene(canvas Canvas, scene *Scene) error {
 	gl := r.gl
 	r.Prepare(canvas, scene.Planet.Look, scene.Overlays)
-	if err := r.programs.finish(gl); err != nil {
+	if err := r.programs.ready(gl, scene.Engine.Arrived()); err != nil {
 		return err
 	}
 	gl.Call("bufferSubData", glUniformBuffer, 0, gl.bytes, 0, stage(gl, []frameUniforms{uniformsOf(scene, canvas.Height)}))
@@ -188,71 +181,5 @@ func (r *Renderer) resize(canvas Canvas) {
 		r.target.resize(r.gl, r.width, r.height)
 	} else {
 		r.target.resize(r.gl, 0, 0)
-	}
-}
-
-func (r *Renderer) drawGround(scene *Scene) {
-	if len(scene.Drawn) == 0 {
-		return
-	}
-	near, far := math.Inf(1), 0.0
-	for i := range scene.Drawn {
-		draw := &scene.Drawn[i]
-		r.chunks.table.describe(draw, scene.Other)
-		if draw.Near < near {
-			near = draw.Near
-		}
-		if draw.Far > far {
-			far = draw.Far
-		}
-	}
-	r.chunks.table.upload(r.gl)
-	r.gl.Call("useProgram", r.programs.terrain)
-
-	// The planes cut by depth, which in a corner of the view is this share of the distance.
-	f := scene.Frame
-	slant := 1 / math.Sqrt(1+f.TanX*f.TanX+f.TanY*f.TanY)
-	near, far = max(near*slant/2, nearestPlane), far*1.1
-	if far/near <= widestSlice {
-		r.drawSlice(scene.Drawn, near, far, slant, 0, 1)
-		return
-	}
-	// The slices overlap a little, or rounding would leave a line between them.
-	split := math.Sqrt(near * far)
-	r.drawSlice(scene.Drawn, near, split*1.02, slant, 0, 0.5)
-	r.drawSlice(scene.Drawn, split, far, slant, 0.5, 1)
-	r.gl.Call("depthRange", 0, 1)
-}
-
-func (r *Renderer) drawSlice(drawn []lod.Draw, near, far, slant, firstDepth, lastDepth float64) {
-	r.counts, r.starts = r.counts[:0], r.starts[:0]
-	for i := range drawn {
-		if draw := &drawn[i]; draw.Far*1.1 >= near && draw.Near*slant*0.9 <= far {
-			r.addParts(&r.chunks.placements[draw.Slot].parts, draw.Parts())
-		}
-	}
-	if len(r.counts) == 0 {
-		return
-	}
-	gl := r.gl
-	gl.Call("depthRange", firstDepth, lastDepth)
-	gl.Call("uniform2f", r.programs.depthLine, (far+near)/(far-near), -2*far*near/(far-near))
-	r.chunks.indices.draw(r.counts, r.starts)
-	r.cost.Calls++
-}
-
-// addParts lists the index ranges of some parts, joining those that follow one another.
-func (r *Renderer) addParts(parts *[9]int32, wanted uint8) {
-	for part := range 8 {
-		if wanted>>part&1 == 0 {
-			continue
-		}
-		count, start := parts[part+1]-parts[part], parts[part]
-		if last := len(r.counts) - 1; last >= 0 && r.starts[last]+r.counts[last] == start {
-			r.counts[last] += count
-		} else {
-			r.counts, r.starts = append(r.counts, count), append(r.starts, start)
-		}
-		r.cost.Triangles += int(count / 3)
 	}
 }

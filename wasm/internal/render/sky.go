@@ -55,8 +55,8 @@ func (r *Renderer) drawSky(scene *Scene) {
 	}
 }
 
-func (r *Renderer) fill(program js.Value) {
-	r.gl.Call("useProgram", program)
+func (r *Renderer) fill(with program) {
+	r.gl.Call("useProgram", with.Value)
 	r.gl.Call("drawArrays", glTriangles, 0, 3)
 	r.cost.Calls++
 }
