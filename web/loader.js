@@ -6,6 +6,8 @@
   const OFFLINE_COPY_DELAY = 3000;
   // Each step of the loading bar repaints the page, which a slow device feels.
   const PROGRESS_INTERVAL = 300;
+  // A download that gets this share done within one such step needs no bar, which would only slow it.
+  const QUICK_SHARE = 0.15;
 
   const { viewer = '', viewerBytes } = document.documentElement.dataset;
   const isStatic = viewer.endsWith('.gz');
@@ -83,11 +85,15 @@
     const reader = /** @type {ReadableStream<Uint8Array>} */ (response.body).getReader();
     await parsed;
     const progress = /** @type {HTMLProgressElement} */ (element('progress'));
-    for (let received = 0, shownAt = performance.now(), part = await reader.read(); !part.done; part = await reader.read()) {
-      received += part.value.length;
+    let received = 0;
+    let shownAt = performance.now();
+    for (let part = await reader.read(); !part.done; part = await reader.read()) {
+      received += part.value.length / Number(viewerBytes);
       if (performance.now() - shownAt > PROGRESS_INTERVAL) {
         shownAt = performance.now();
-        progress.value = (0.9 * received) / Number(viewerBytes);
+        progress.value = 0.9 * received;
+      } else if (progress.value === 0 && received > QUICK_SHARE) {
+        await reader.cancel();
       }
     }
   }

@@ -65,11 +65,10 @@ type groundProgram struct {
 
 func compile(gl *device, v variant) *programs {
 	return &programs{
-		variant:  v,
-		terrain:  linkGround(gl, v),
-		skyMap:   link(gl, v, []string{"screen.vert"}, []string{"skymap.frag"}),
-		sky:      link(gl, v, []string{"screen.vert"}, []string{"lights", "sky.frag"}),
-		plainSky: link(gl, v, []string{"screen.vert"}, []string{"sky.frag"}),
+		variant: v,
+		terrain: linkGround(gl, v),
+		skyMap:  link(gl, v, []string{"screen.vert"}, []string{"skymap.frag"}),
+		sky:     link(gl, v, []string{"screen.vert"}, []string{"lights", "sky.frag"}),
 	}
 }
 
@@ -98,19 +97,31 @@ func link(gl *device, v variant, vertex, fragment []string) program {
 	return program{Value: linking}
 }
 
-// ready waits for the programs that a frame needs. The dry one only saves time, so it is started at leisure, and
-// used once it is there.
+// ready waits for the programs that a frame needs. The dry one and the plain sky only save time, so they are started
+// at leisure, and used once they are there.
 func (p *programs) ready(gl *device, leisure bool) error {
-	err := errors.Join(p.terrain.finish(gl), p.skyMap.finish(gl), p.sky.finish(gl), p.plainSky.finish(gl))
-	switch dry := p.variant; {
-	case err != nil || !dry.sea || p.dry.linked || !leisure:
-	case p.dry.IsUndefined():
-		dry.sea = false
-		p.dry = linkGround(gl, dry)
-	case !gl.compilesAside || gl.Call("getProgramParameter", p.dry.Value, glCompletionStatus).Truthy():
+	err := errors.Join(p.terrain.finish(gl), p.skyMap.finish(gl), p.sky.finish(gl))
+	if err != nil || !leisure {
+		return err
+	}
+	if dry := p.variant; p.plainSky.IsUndefined() {
+		if p.plainSky = link(gl, dry, []string{"screen.vert"}, []string{"sky.frag"}); dry.sea {
+			dry.sea = false
+			p.dry = linkGround(gl, dry)
+		}
+		return nil
+	}
+	if p.plainSky.justCompiled(gl) {
+		err = p.plainSky.finish(gl)
+	}
+	if err == nil && p.dry.justCompiled(gl) {
 		err = p.dry.finish(gl)
 	}
 	return err
+}
+
+func (p *program) justCompiled(gl *device) bool {
+	return !p.linked && !p.IsUndefined() && (!gl.compilesAside || gl.Call("getProgramParameter", p.Value, glCompletionStatus).Truthy())
 }
 
 func (p *groundProgram) finish(gl *device) error {

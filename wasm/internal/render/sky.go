@@ -48,7 +48,7 @@ func (r *Renderer) drawSky(scene *Scene) {
 	f, sun := scene.Frame, sunDirection(scene.Frame.Vertical, scene.Sun)
 	blue := scene.Planet.Look.Preset == terrain.EarthLike && r.skyMap.sunHeight > 0.4 &&
 		r.skyMap.altitude-workshop.Datum(scene.Planet) < 10000*min(scene.Planet.Radius/1.5e6, 1)
-	if blue && math.Acos(sun.Dot(f.Forward)) > math.Atan(math.Hypot(f.TanX, f.TanY))+glowAngle {
+	if blue && r.programs.plainSky.linked && math.Acos(sun.Dot(f.Forward)) > math.Atan(math.Hypot(f.TanX, f.TanY))+glowAngle {
 		r.fill(r.programs.plainSky)
 	} else {
 		r.fill(r.programs.sky)
