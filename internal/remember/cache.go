@@ -6,9 +6,9 @@ import (
 	"cmp"
 	"container/list"
 	"iter"
+	"maps"
 	"slices"
 	"strings"
-	"unique"
 
 	"github.com/terrella-viewer/terrella/terrain"
 	"github.com/terrella-viewer/terrella/terrain/healpix"
@@ -47,11 +47,12 @@ type Cache struct {
 	ready   bool
 	stats   Stats
 
-	// index holds *entry elements of lru or pinned, least recently used first.
-	index       map[ID]*list.Element
-	lru, pinned list.List
-	sequence    uint64
-	notes       map[string][]byte
+	index map[ID]*group
+	named map[string]*group
+	// lru holds the groups that are not pinned, least recently used first.
+	lru      list.List
+	sequence uint64
+	notes    map[string][]byte
 	// revision rises whenever the set of tiles changes.
 	revision int
 	queue
@@ -59,8 +60,7 @@ type Cache struct {
 
 // New starts loading the index. With a budget of zero bytes, nothing is read or kept.
 func New(storage Storage, budget int) *Cache {
-	c := &Cache{storage: storage, budget: budget, index: map[ID]*list.Element{}, notes: map[string][]byte{}}
-	c.unwritten = map[string][]byte{}
+	c := &Cache{storage: storage, budget: budget, index: map[ID]*group{}, named: map[string]*group{}, notes: map[string][]byte{}}
 	storage.Names(func(names []string, err error) {
 		c.count(err)
 		c.load(names)
@@ -69,11 +69,11 @@ func New(storage Storage, budget int) *Cache {
 }
 
 func (c *Cache) load(names []string) {
-	var entries []entry
+	var groups []*group
 	var notes []string
 	for _, name := range names {
-		if e, ok := parseName(name); ok {
-			entries = append(entries, e)
+		if g, ok := parseName(name); ok {
+			groups = append(groups, g)
 		} else if strings.HasPrefix(name, notePrefix) {
 			notes = append(notes, name)
 		} else {
@@ -81,9 +81,9 @@ func (c *Cache) load(names []string) {
 			c.deletes = append(c.deletes, name)
 		}
 	}
-	slices.SortFunc(entries, func(a, b entry) int { return cmp.Compare(a.sequence, b.sequence) })
-	for _, e := range entries {
-		c.add(e)
+	slices.SortFunc(groups, compareAge)
+	for _, g := range groups {
+		c.adopt(g)
 	}
 	if len(notes) == 0 {
 		c.ready = true
@@ -108,8 +108,8 @@ func (c *Cache) Ready() bool { return c.ready || c.budget == 0 }
 
 // Version returns the version in which a remembered tile was current.
 func (c *Cache) Version(id ID) (terrain.Version, bool) {
-	if element := c.index[id]; element != nil && c.budget > 0 {
-		return element.Value.(*entry).version.Value(), true
+	if g := c.index[id]; g != nil && c.budget > 0 {
+		return g.version, true
 	}
 	return "", false
 }
@@ -122,22 +122,40 @@ func (c *Cache) Put(id ID, version terrain.Version, origin Origin, tile []byte) 
 	if c.budget == 0 {
 		return
 	}
-	if len(c.unwritten) >= maxUnwritten {
+	if c.unwritten >= maxUnwritten {
 		c.stats.BackPressure++
 		return
 	}
-	e := entry{id: id, version: unique.Make(version), sequence: c.sequence + 1}
-	record := seal(e.label(origin), tile)
-	e.size = len(record)
-	c.add(e)
-	c.put(e.name(), record)
+	g := c.groupFor(id, version, origin)
+	g.keys, g.tiles, g.size = append(g.keys, id.Key), append(g.tiles, tile), g.size+len(tile)
+	c.unwritten, c.stats.Bytes = c.unwritten+1, c.stats.Bytes+len(tile)
+	if len(g.keys) == 1 && !g.pinned() {
+		g.element = c.lru.PushBack(g)
+	}
+	c.point(id, g)
 }
 
-// Drop forgets a tile that turned out to be unusable.
+// groupFor returns a group with room for a tile, and younger than any that holds it already.
+func (c *Cache) groupFor(id ID, version terrain.Version, origin Origin) *group {
+	for _, g := range slices.Backward(c.filling) {
+		if older := c.index[id]; older != nil && older.sequence >= g.sequence {
+			break
+		}
+		if g.planet == id.Planet && g.version == version && g.origin == origin && g.pinned() == (id.Key.Level() <= pinnedLevel) &&
+			len(g.keys) < groupTiles && g.size < groupBytes {
+			return g
+		}
+	}
+	c.sequence++
+	c.filling = append(c.filling, &group{planet: id.Planet, version: version, origin: origin, sequence: c.sequence})
+	return c.filling[len(c.filling)-1]
+}
+
+// Drop forgets a tile that turned out to be unusable, and those stored with it.
 func (c *Cache) Drop(id ID) {
-	if element := c.index[id]; element != nil {
+	if g := c.index[id]; g != nil {
 		c.stats.Damaged++
-		c.remove(element, true)
+		c.remove(g, true)
 	}
 }
 
@@ -153,20 +171,21 @@ func (c *Cache) Note(name string) []byte {
 func (c *Cache) SetNote(name string, value []byte) {
 	if name = notePrefix + name; c.budget > 0 && !slices.Equal(c.notes[name], value) {
 		c.notes[name] = value
-		c.put(name, seal(name, value))
+		c.deletes = slices.DeleteFunc(c.deletes, func(deleted string) bool { return deleted == name })
+		c.newNotes = append(c.newNotes, Record{name, seal(name, value)})
 	}
 }
 
 // Announce takes in what another tab has written and deleted.
 func (c *Cache) Announce(written, deleted []string) {
 	for _, name := range deleted {
-		if e, ok := parseName(name); ok && c.holds(&e) {
-			c.remove(c.index[e.id], false)
+		if g := c.named[name]; g != nil {
+			c.remove(g, false)
 		}
 	}
 	for _, name := range written {
-		if e, ok := parseName(name); ok {
-			c.add(e)
+		if g, ok := parseName(name); ok {
+			c.adopt(g)
 		}
 	}
 }
@@ -176,12 +195,10 @@ func (c *Cache) SetBudget(budget int) { c.budget = budget }
 
 // Clear forgets everything.
 func (c *Cache) Clear() {
-	for _, element := range c.index {
-		c.remove(element, true)
+	for _, g := range c.index {
+		c.remove(g, true)
 	}
-	for name := range c.notes {
-		c.delete(name)
-	}
+	c.deletes, c.newNotes = slices.AppendSeq(c.deletes, maps.Keys(c.notes)), nil
 	clear(c.notes)
 }
 
@@ -205,61 +222,74 @@ func (c *Cache) Stats() Stats {
 		return Stats{}
 	}
 	stats := c.stats
-	stats.Tiles, stats.Queued = len(c.index), len(c.unwritten)+c.unread
+	stats.Tiles, stats.Queued = len(c.index), c.unwritten+c.unread+len(c.newNotes)+c.writeJobs
 	return stats
 }
 
-func (c *Cache) holds(e *entry) bool {
-	element := c.index[e.id]
-	return element != nil && *element.Value.(*entry) == *e
+// compareAge orders groups alike in every tab, so that all keep a tile from the same one.
+func compareAge(a, b *group) int {
+	return cmp.Or(cmp.Compare(a.sequence, b.sequence), strings.Compare(a.name, b.name))
 }
 
-func (c *Cache) listOf(e *entry) *list.List {
-	if e.id.Key.Level() <= pinnedLevel {
-		return &c.pinned
+// adopt indexes a group that is in the storage.
+func (c *Cache) adopt(g *group) {
+	if c.named[g.name] != nil {
+		return
 	}
-	return &c.lru
-}
-
-// add indexes a record. Of two for one tile, every tab keeps the same one.
-func (c *Cache) add(e entry) {
-	if element := c.index[e.id]; element != nil {
-		old := element.Value.(*entry)
-		switch cmp.Or(cmp.Compare(e.sequence, old.sequence), strings.Compare(e.name(), old.name())) {
-		case 0:
-			return
-		case -1:
-			c.delete(e.name())
-			return
+	c.named[g.name], c.sequence, c.stats.Bytes = g, max(c.sequence, g.sequence), c.stats.Bytes+g.cost()
+	if !g.pinned() {
+		g.element = c.lru.PushBack(g)
+	}
+	for _, key := range g.keys {
+		if id := (ID{g.planet, key}); c.index[id] == nil || compareAge(g, c.index[id]) > 0 {
+			c.point(id, g)
 		}
-		c.remove(element, true)
 	}
-	c.index[e.id] = c.listOf(&e).PushBack(&e)
-	c.sequence = max(c.sequence, e.sequence)
-	c.stats.Bytes += e.size + Overhead
-	c.revision++
+	if g.live == 0 {
+		c.remove(g, true)
+	}
 }
 
-func (c *Cache) remove(element *list.Element, fromStorage bool) {
-	e := element.Value.(*entry)
-	c.listOf(e).Remove(element)
-	delete(c.index, e.id)
-	c.stats.Bytes -= e.size + Overhead
+// point makes the index find a tile in a group.
+func (c *Cache) point(id ID, g *group) {
+	older := c.index[id]
+	c.index[id] = g
+	g.live++
 	c.revision++
-	if fromStorage {
-		c.delete(e.name())
+	if older != nil {
+		if older.live--; older.live == 0 {
+			c.remove(older, true)
+		}
+	}
+}
+
+func (c *Cache) remove(g *group, fromStorage bool) {
+	for _, key := range g.keys {
+		if id := (ID{g.planet, key}); c.index[id] == g {
+			delete(c.index, id)
+		}
+	}
+	if g.live = 0; g.element != nil {
+		c.lru.Remove(g.element)
+	}
+	c.stats.Bytes -= g.cost()
+	c.revision++
+	if g.name == "" {
+		c.filling = slices.DeleteFunc(c.filling, func(other *group) bool { return other == g })
+		c.unwritten -= len(g.keys)
+	} else if delete(c.named, g.name); fromStorage {
+		c.deletes = append(c.deletes, g.name)
 	}
 }
 
 // evict spares tiles that wait to be written.
 func (c *Cache) evict() {
 	for element := c.lru.Front(); element != nil && c.budget > 0 && c.stats.Bytes > c.budget && len(c.deletes) < batchSize; {
-		next := element.Next()
-		if c.unwritten[element.Value.(*entry).name()] == nil {
-			c.remove(element, true)
-			c.stats.Evictions++
+		g := element.Value.(*group)
+		if element = element.Next(); g.tiles == nil {
+			c.stats.Evictions += g.live
+			c.remove(g, true)
 		}
-		element = next
 	}
 }
 

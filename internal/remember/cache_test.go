@@ -2,9 +2,12 @@ package remember
 
 import (
 	"bytes"
+	"fmt"
 	"maps"
 	"slices"
 	"testing"
+
+	"pgregory.net/rapid"
 
 	"github.com/terrella-viewer/terrella/terrain"
 	"github.com/terrella-viewer/terrella/terrain/healpix"
@@ -77,7 +80,7 @@ var (
 
 func TestEvictionIsByLastUseAcrossVisitsAndSparesCoarseLevels(t *testing.T) {
 	s := &shelf{records: map[string][]byte{}}
-	const budget = 100 << 10
+	const budget = 80 << 10
 	c := s.drain(New(s, budget))
 	c.Put(id(4, 0), version, origin, tile)
 	for i := range uint64(90) {
@@ -94,10 +97,10 @@ func TestEvictionIsByLastUseAcrossVisitsAndSparesCoarseLevels(t *testing.T) {
 	}
 	s.drain(c)
 	stored := 0
-	for _, record := range s.records {
-		stored += len(record) + Overhead
+	for name, record := range s.records {
+		stored += Cost(name, len(record))
 	}
-	if stored > budget || stored != c.Stats().Bytes || s.get(c, id(4, 0), origin) == nil || s.get(c, id(9, 0), origin) == nil || s.get(c, id(9, 1), origin) != nil {
+	if stored > budget || stored > c.Stats().Bytes || stored < c.Stats().Bytes*99/100 || s.get(c, id(4, 0), origin) == nil || s.get(c, id(9, 0), origin) == nil || s.get(c, id(9, 1), origin) != nil {
 		t.Errorf("%d bytes are stored; %+v", stored, c.Stats())
 	}
 }
@@ -128,7 +131,7 @@ func TestARecordOfAnotherOriginIsDropped(t *testing.T) {
 	}
 }
 
-func TestTabsShareWhatTheyWriteAndKeepOneRecordATile(t *testing.T) {
+func TestTabsShareWhatTheyWriteAndDropARecordThatOthersReplace(t *testing.T) {
 	records := map[string][]byte{}
 	left, right := &shelf{records: records}, &shelf{records: records}
 	a, b := left.drain(New(left, 1<<20)), right.drain(New(right, 1<<20))
@@ -140,7 +143,7 @@ func TestTabsShareWhatTheyWriteAndKeepOneRecordATile(t *testing.T) {
 		left.drain(a)
 		right.drain(b)
 	}
-	if len(records) != 2 || right.get(b, id(5, 1), origin) == nil || left.get(a, id(5, 2), origin) == nil {
+	if len(records) != 1 || right.get(b, id(5, 1), origin) == nil || left.get(a, id(5, 2), origin) == nil {
 		t.Errorf("stored: %v", slices.Collect(maps.Keys(records)))
 	}
 	a.SetNote("note", []byte("x"))
@@ -148,4 +151,70 @@ func TestTabsShareWhatTheyWriteAndKeepOneRecordATile(t *testing.T) {
 	if left.drain(a); len(records) != 0 || b.Stats().Tiles != 0 {
 		t.Errorf("%d records outlived Clear", len(records))
 	}
+}
+
+func TestAnyUseByTwoTabsGivesBackWhatWasPutAndKeepsTheCount(t *testing.T) {
+	content := func(id ID, v terrain.Version) []byte { return fmt.Appendf(slices.Clone(tile), "%v %s", id, v) }
+	rapid.Check(t, func(t *rapid.T) {
+		records, budget := map[string][]byte{}, rapid.SampledFrom([]int{30 << 10, 1 << 20}).Draw(t, "budget")
+		shelves := [2]*shelf{{records: records}, {records: records}}
+		var tabs [2]*Cache
+		open := func(i int) {
+			tabs[i] = shelves[i].drain(New(shelves[i], budget))
+			shelves[1-i].wrote = tabs[i].Announce
+		}
+		open(0)
+		open(1)
+		for range rapid.IntRange(1, 60).Draw(t, "steps") {
+			i := rapid.IntRange(0, 1).Draw(t, "tab")
+			c, s := tabs[i], shelves[i]
+			level, first := rapid.SampledFrom([]int{4, 9}).Draw(t, "level"), rapid.Uint64Range(0, 60).Draw(t, "first")
+			switch rapid.IntRange(0, 6).Draw(t, "action") {
+			case 0, 1:
+				v := terrain.Version(terrain.Hash([]byte{rapid.ByteRange(0, 1).Draw(t, "version")}))
+				for n := range rapid.Uint64Range(1, 40).Draw(t, "count") {
+					c.Put(id(level, first+n), v, origin, content(id(level, first+n), v))
+					if got, _ := c.Version(id(level, first+n)); got != v {
+						t.Fatal("an older version is found")
+					}
+				}
+			case 2:
+				if v, ok := c.Version(id(level, first)); ok {
+					c.Get(id(level, first), origin, func(got []byte) {
+						if got != nil && !bytes.Equal(got, content(id(level, first), v)) {
+							t.Fatalf("got %q", got[len(tile):])
+						}
+					})
+				}
+			case 3:
+				c.Flush()
+			case 4:
+				s.drain(c)
+			case 5:
+				c.Drop(id(level, first))
+			case 6:
+				s.drain(c)
+				open(i)
+			}
+		}
+		for range 3 {
+			shelves[0].drain(tabs[0])
+			shelves[1].drain(tabs[1])
+		}
+		stored := 0
+		for name, record := range records {
+			stored += Cost(name, len(record))
+		}
+		for _, c := range tabs {
+			if stats := c.Stats(); stats.Queued != 0 || stats.Bytes < stored || stats.Bytes > stored+100*len(records) {
+				t.Fatalf("%d bytes are stored in %d records; %+v", stored, len(records), stats)
+			}
+		}
+		for _, key := range slices.Collect(tabs[0].Keys("earth")) {
+			id := ID{"earth", key}
+			if v, ok := tabs[0].Version(id); ok && !bytes.Equal(shelves[0].get(tabs[0], id, origin), content(id, v)) {
+				t.Fatalf("tile %v is in the index, but not as it was put", key)
+			}
+		}
+	})
 }

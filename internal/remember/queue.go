@@ -1,18 +1,23 @@
 package remember
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/terrella-viewer/terrella/terrain/healpix"
+)
 
 const (
-	// batchSize bounds one job for the storage, and so the time it takes to hand over or collect.
-	batchSize = 96
+	// batchSize bounds the records in one job for the storage, and so the time it takes to hand over or collect.
+	batchSize = 16
 	// maxJobs bounds the reads, and likewise the writes, that the storage works on at once.
 	maxJobs = 16
-	// maxUnwritten bounds the records that wait to be written.
+	// maxUnwritten bounds the tiles that wait to be written.
 	maxUnwritten = 4096
 )
 
 type read struct {
-	entry  entry
+	key    healpix.Key
+	group  *group
 	origin Origin
 	done   func(tile []byte)
 }
@@ -22,15 +27,17 @@ type queue struct {
 	reads []read
 	// unread counts the reads not yet answered.
 	unread int
-	// unwritten holds each record from put until its write has ended, and puts names those not yet started.
-	unwritten           map[string][]byte
-	puts, deletes       []string
+	// filling has the groups whose write has not started, and unwritten counts the tiles whose write has not ended.
+	filling             []*group
+	unwritten           int
+	newNotes            []Record
+	deletes             []string
 	readJobs, writeJobs int
 }
 
 // Get calls done later with the remembered tile, or with nil when it is missing or damaged. Ask Version first.
 func (c *Cache) Get(id ID, origin Origin, done func(tile []byte)) {
-	c.reads = append(c.reads, read{*c.index[id].Value.(*entry), origin, done})
+	c.reads = append(c.reads, read{id.Key, c.index[id], origin, done})
 	c.unread++
 }
 
@@ -38,7 +45,7 @@ func (c *Cache) Get(id ID, origin Origin, done func(tile []byte)) {
 func (c *Cache) Reading() bool { return c.unread > 0 }
 
 // Writing reports whether changes wait to be handed to the storage.
-func (c *Cache) Writing() bool { return len(c.puts)+len(c.deletes) > 0 }
+func (c *Cache) Writing() bool { return len(c.filling)+len(c.newNotes)+len(c.deletes) > 0 }
 
 // Pending reports whether Flush has a job, once what is over the budget has been evicted.
 func (c *Cache) Pending() bool {
@@ -66,17 +73,6 @@ func (c *Cache) FlushAll() {
 	}
 }
 
-func (c *Cache) put(name string, record []byte) {
-	c.deletes = slices.DeleteFunc(c.deletes, func(deleted string) bool { return deleted == name })
-	c.unwritten[name] = record
-	c.puts = append(c.puts, name)
-}
-
-func (c *Cache) delete(name string) {
-	delete(c.unwritten, name)
-	c.deletes = append(c.deletes, name)
-}
-
 func takeBatch[T any](from *[]T) []T {
 	n := min(len(*from), batchSize)
 	batch := (*from)[:n:n]
@@ -84,62 +80,94 @@ func takeBatch[T any](from *[]T) []T {
 	return batch
 }
 
+// groupRead is one group of a job, and the tiles that were found in it.
+type groupRead struct {
+	group  *group
+	origin Origin
+	tiles  [][]byte
+	// asked is its place among the names that the storage was asked for, or -1 when it is not written yet.
+	asked int
+}
+
 func (c *Cache) startRead() {
-	batch := takeBatch(&c.reads)
-	names, waiting := make([]string, len(batch)), make([][]byte, len(batch))
-	for i := range batch {
-		names[i] = batch[i].entry.name()
-		waiting[i] = c.unwritten[names[i]]
+	var groups []groupRead
+	var names []string
+	var reads []read
+	find := func(r read) int {
+		return slices.IndexFunc(groups, func(g groupRead) bool { return g.group == r.group && g.origin == r.origin })
 	}
+	c.reads = slices.DeleteFunc(c.reads, func(r read) bool {
+		switch g := r.group; {
+		case find(r) >= 0:
+		case len(groups) == batchSize:
+			return false
+		case g.tiles == nil:
+			groups, names = append(groups, groupRead{g, r.origin, nil, len(names)}), append(names, g.name)
+		case g.origin == r.origin:
+			groups = append(groups, groupRead{g, r.origin, g.tiles, -1})
+		default:
+			groups = append(groups, groupRead{g, r.origin, nil, -1})
+		}
+		reads = append(reads, r)
+		return true
+	})
 	c.readJobs++
 	c.storage.Read(names, func(values [][]byte, err error) {
 		c.readJobs--
-		c.unread -= len(batch)
+		c.unread -= len(reads)
 		c.count(err)
-		for i, r := range batch {
-			if waiting[i] == nil && err == nil {
-				waiting[i] = values[i]
+		for i, g := range groups {
+			if g.asked >= 0 && err == nil {
+				groups[i].tiles = g.group.tilesIn(values[g.asked], g.origin)
 			}
-			r.done(c.open(r, waiting[i]))
+		}
+		for _, r := range reads {
+			r.done(c.use(r, groups[find(r)].tiles))
 		}
 	})
 }
 
-func (c *Cache) open(r read, record []byte) []byte {
-	tile, ok := unseal(r.entry.label(r.origin), record)
-	if !c.holds(&r.entry) {
-		return tile
-	}
-	if !ok {
-		c.Drop(r.entry.id)
+// use returns a tile from among those of its group, which are nil when they could not be read.
+func (c *Cache) use(r read, tiles [][]byte) []byte {
+	g, id := r.group, ID{r.group.planet, r.key}
+	if tiles == nil {
+		if c.index[id] == g {
+			c.Drop(id)
+		}
 		return nil
 	}
+	tile := tiles[slices.Index(g.keys, r.key)]
+	if c.index[id] != g {
+		return tile
+	}
 	c.stats.Hits++
-	c.listOf(&r.entry).MoveToBack(c.index[r.entry.id])
-	// Use is saved by writing the record again, which is worth it only when it may soon be evicted.
-	if c.stats.Bytes > c.budget/2 && c.sequence-r.entry.sequence > uint64(len(c.index)/4) {
-		c.Put(r.entry.id, r.entry.version.Value(), r.origin, tile)
+	// Use is saved by writing the tile again, which is worth it only when it may soon be evicted.
+	switch {
+	case g.pinned():
+	case c.stats.Bytes > c.budget/2 && c.sequence-g.sequence > uint64(c.lru.Len()/4):
+		c.Put(id, g.version, r.origin, tile)
+	default:
+		c.lru.MoveToBack(g.element)
 	}
 	return tile
 }
 
 func (c *Cache) startWrite() {
-	var puts []Record
-	for _, name := range takeBatch(&c.puts) {
-		if record := c.unwritten[name]; record != nil {
-			puts = append(puts, Record{name, record})
-		}
+	groups, records := takeBatch(&c.filling), c.newNotes
+	for _, g := range groups {
+		c.stats.Bytes -= g.cost()
+		g.name = g.spell()
+		c.stats.Bytes += g.cost()
+		c.named[g.name], records = g, append(records, g.record())
 	}
+	c.newNotes = nil
 	c.writeJobs++
-	c.storage.Write(puts, takeBatch(&c.deletes), func(err error) {
+	c.storage.Write(records, takeBatch(&c.deletes), func(err error) {
 		c.writeJobs--
 		c.count(err)
-		for _, record := range puts {
-			if slices.Equal(c.unwritten[record.Name], record.Value) {
-				delete(c.unwritten, record.Name)
-			}
-			if e, ok := parseName(record.Name); ok && err != nil && c.holds(&e) {
-				c.remove(c.index[e.id], false)
+		for _, g := range groups {
+			if c.unwritten, g.tiles = c.unwritten-len(g.keys), nil; err != nil && g.live > 0 {
+				c.remove(g, false)
 			}
 		}
 	})

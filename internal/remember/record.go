@@ -1,23 +1,25 @@
 package remember
 
 import (
+	"container/list"
 	"fmt"
 	"strconv"
 	"strings"
-	"unique"
 
 	"github.com/terrella-viewer/terrella/internal/binread"
 	"github.com/terrella-viewer/terrella/terrain"
 	"github.com/terrella-viewer/terrella/terrain/healpix"
 )
 
-// Overhead is what a record costs beyond its value, in bytes: its name and the database's own bookkeeping.
-const Overhead = 320
-
 const (
-	tilePrefix = "t/"
-	notePrefix = "n/"
+	groupPrefix = "g/"
+	notePrefix  = "n/"
+	// A group is full at groupTiles or groupBytes. A browser takes about as long to store it as to store one tile.
+	groupTiles, groupBytes = 32, 48 << 10
 )
+
+// Cost returns the bytes that a record takes, with the database's own bookkeeping. That keeps a name twice, in UTF-16.
+func Cost(name string, size int) int { return size + 4*len(name) + 100 }
 
 // Origin fingerprints where a tile came from and what it means. A record of another origin is dropped.
 type Origin struct{ Source, Definition string }
@@ -28,31 +30,54 @@ type ID struct {
 	Key    healpix.Key
 }
 
-// entry is all that the index knows of a record. It is spelled out in the record's name, so that listing the
-// names loads the index.
-type entry struct {
-	id      ID
-	version unique.Handle[terrain.Version]
+// group is one record of tiles that came together. What the index knows of it is spelled out in its name, so that
+// listing the names loads the index.
+type group struct {
+	planet  string
+	version terrain.Version
+	keys    []healpix.Key
 	size    int
-	// sequence orders records by last use, across visits. It is a count and not a time.
+	// sequence orders groups by last use, across visits. It is a count and not a time.
 	sequence uint64
+	// name is empty while the group still takes tiles.
+	name string
+
+	// live counts the keys that the index finds here. The others have been stored again since.
+	live    int
+	element *list.Element
+	// origin and tiles are set until the group has been written.
+	origin Origin
+	tiles  [][]byte
 }
 
-func (e *entry) name() string {
-	return tilePrefix + e.id.Planet + "/" + strconv.FormatUint(uint64(e.id.Key), 36) + "/" + string(e.version.Value()) +
-		"/" + strconv.FormatUint(uint64(e.size), 36) + "/" + strconv.FormatUint(e.sequence, 36)
-}
+func (g *group) pinned() bool { return g.keys[0].Level() <= pinnedLevel }
 
-func parseName(name string) (e entry, ok bool) {
-	fields := strings.Split(name, "/")
-	if len(fields) != 6 || !terrain.IsHash(fields[3]) {
-		return e, false
+func (g *group) spell() string {
+	name := fmt.Appendf(nil, "%s%s/%s/%d/%d", groupPrefix, g.planet, g.version, g.size, g.sequence)
+	var previous healpix.Key
+	for _, key := range g.keys {
+		name, previous = strconv.AppendInt(append(name, '/'), int64(key-previous), 36), key
 	}
-	key, _ := strconv.ParseUint(fields[2], 36, 64)
-	size, _ := strconv.ParseUint(fields[4], 36, 24)
-	e = entry{id: ID{unique.Make(fields[1]).Value(), healpix.Key(key)}, version: unique.Make(terrain.Version(fields[3])), size: int(size)}
-	e.sequence, _ = strconv.ParseUint(fields[5], 36, 63)
-	return e, e.id.Key.Valid() && e.name() == name
+	return string(name)
+}
+
+func parseName(name string) (g *group, ok bool) {
+	fields := strings.Split(name, "/")
+	if len(fields) < 6 || len(fields) > 5+groupTiles || !terrain.IsHash(fields[2]) {
+		return nil, false
+	}
+	size, _ := strconv.ParseUint(fields[3], 10, 24)
+	g = &group{planet: fields[1], version: terrain.Version(fields[2]), size: int(size), name: name}
+	g.sequence, _ = strconv.ParseUint(fields[4], 10, 63)
+	var key healpix.Key
+	for _, field := range fields[5:] {
+		step, _ := strconv.ParseInt(field, 36, 64)
+		if key += healpix.Key(step); !key.Valid() {
+			return nil, false
+		}
+		g.keys = append(g.keys, key)
+	}
+	return g, g.spell() == name
 }
 
 // The envelope's version is the schema version.
@@ -74,6 +99,36 @@ func unseal(label string, record []byte) ([]byte, bool) {
 	return r.Rest(), true
 }
 
-func (e *entry) label(origin Origin) string {
-	return fmt.Sprintf("%d %s %s %s", uint64(e.id.Key), e.version.Value(), origin.Source, origin.Definition)
+func (g *group) label(origin Origin) string {
+	return g.name + " " + origin.Source + " " + origin.Definition
+}
+
+func (g *group) record() Record {
+	value := make([]byte, 0, g.size+3*len(g.tiles))
+	for _, tile := range g.tiles {
+		value = binread.AppendBlock(value, tile)
+	}
+	return Record{g.name, seal(g.label(g.origin), value)}
+}
+
+// tilesIn returns nil for a record that is damaged, or of another origin.
+func (g *group) tilesIn(record []byte, origin Origin) [][]byte {
+	value, ok := unseal(g.label(origin), record)
+	r, tiles := binread.New(value), make([][]byte, len(g.keys))
+	for i := range tiles {
+		tiles[i] = r.Block()
+	}
+	if !ok || r.Failed() {
+		return nil
+	}
+	return tiles
+}
+
+// cost counts the label too, which holds the name once more.
+func (g *group) cost() int {
+	if g.name == "" {
+		return g.size
+	}
+	const originAndFrame = 100
+	return Cost(g.name, g.size+2*len(g.keys)+len(g.name)+originAndFrame)
 }
