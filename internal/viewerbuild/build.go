@@ -39,6 +39,8 @@ type Job struct {
 	// Brotli is the quality, from 0 to 11.
 	Brotli int
 	Log    io.Writer
+
+	overlay string
 }
 
 // Run builds the viewer, and notes in Out what it was built from.
@@ -48,6 +50,9 @@ func (j Job) Run() error {
 		return err
 	}
 	if err := errors.Join(os.MkdirAll(j.Out, 0o777), os.RemoveAll(filepath.Join(j.Out, sourceStampName))); err != nil {
+		return err
+	}
+	if j.overlay, err = j.writeOverlay(); err != nil {
 		return err
 	}
 	var group errgroup.Group
@@ -75,7 +80,7 @@ func (j Job) goTool(args ...string) (string, error) {
 func (j Job) compile(output, pkg string) ([]byte, error) {
 	toolchain, err := j.goTool("env", "GOVERSION")
 	if err == nil {
-		_, err = j.goTool("build", "-ldflags=-s -w", "-o", output, pkg)
+		_, err = j.goTool("build", j.overlay, "-ldflags=-s -w", "-o", output, pkg)
 	}
 	if err != nil {
 		return nil, err

@@ -12,12 +12,7 @@ import (
 	"github.com/terrella-viewer/terrella/lod/mesh"
 )
 
-const (
-	// atlasSlots is the number of chunks along a side of one layer of the atlases.
-	atlasSlots = 15
-
-	vertexBytes = int(unsafe.Sizeof(mesh.Vertex{}))
-)
+const vertexBytes = int(unsafe.Sizeof(mesh.Vertex{}))
 
 // placement is where a chunk's triangles are in the pools.
 type placement struct {
@@ -27,14 +22,13 @@ type placement struct {
 
 // Chunks keeps built chunks on the GPU. It is a lod.Builder, and a lod.Preparer through its Foreman.
 type Chunks struct {
-	gl               *device
-	layout           js.Value
-	vertices         pool
-	indices          indexStore
-	relief, skylines js.Value
-	atlasBytes       int
-	table            table
-	placements       []placement
+	gl         *device
+	layout     js.Value
+	vertices   pool
+	indices    indexStore
+	atlas      atlas
+	table      table
+	placements []placement
 
 	*workshop.Foreman
 	absolute []uint32
@@ -46,24 +40,17 @@ type Chunks struct {
 
 func newChunks(gl *device, slots int) *Chunks {
 	c := &Chunks{
-		gl: gl, layout: gl.Call("createVertexArray"), table: newTable(gl, slots), placements: make([]placement, slots),
+		gl: gl, layout: gl.Call("createVertexArray"), atlas: newAtlas(gl, slots), table: newTable(gl, slots), placements: make([]placement, slots),
 		vertices: pool{gl: gl, target: glArrayBuffer, elementBytes: vertexBytes},
 	}
 	gl.Call("bindVertexArray", c.layout)
 	c.indices = newIndexStore(gl)
-	const side = atlasSlots * mesh.Side
-	layers := (slots-1)/(atlasSlots*atlasSlots) + 1
-	c.relief = gl.newTexture(unitRelief, glTexture2DArray, glLinear)
-	gl.Call("texStorage3D", glTexture2DArray, 1, glRGBA16F, side, side, layers)
-	c.skylines = gl.newTexture(unitSkylines, glTexture2DArray, glLinear)
-	gl.Call("texStorage3D", glTexture2DArray, 1, glRGBA8, side, side, layers)
-	c.atlasBytes = side * side * layers * (8 + 4)
 	return c
 }
 
 // Bytes returns the GPU memory that is allocated.
 func (c *Chunks) Bytes() int {
-	return c.atlasBytes + c.vertices.bytes() + c.indices.bytes()
+	return c.atlas.bytes() + c.vertices.bytes() + c.indices.bytes()
 }
 
 // Build implements lod.Builder.
@@ -76,7 +63,7 @@ func (c *Chunks) Build(job lod.Job) {
 	}
 	c.uploadGeometry(job.Slot, geometry)
 	if job.Lit {
-		c.uploadTexels(job.Slot, &piece.Texels)
+		c.Uploaded += c.atlas.upload(job.Slot, &piece.Texels)
 	}
 }
 
@@ -127,21 +114,9 @@ func (c *Chunks) describeVertices() {
 	}
 }
 
-func (c *Chunks) uploadTexels(slot int, texels *workshop.Texels) {
-	gl := c.gl
-	x, y, layer := slot%atlasSlots*mesh.Side, slot/atlasSlots%atlasSlots*mesh.Side, slot/(atlasSlots*atlasSlots)
-	c.Uploaded += stage(gl, texels.Relief[:])
-	gl.activate(unitRelief)
-	gl.Call("texSubImage3D", glTexture2DArray, 0, x, y, layer, mesh.Side, mesh.Side, 1, glRGBA, glHalfFloat, gl.shorts, 0)
-	c.Uploaded += stage(gl, texels.Skyline[:])
-	gl.activate(unitSkylines)
-	gl.Call("texSubImage3D", glTexture2DArray, 0, x, y, layer, mesh.Side, mesh.Side, 1, glRGBA, glUnsignedByte, gl.bytes, 0)
-}
-
 func (c *Chunks) delete() {
-	for _, texture := range []js.Value{c.relief, c.skylines, c.table.texture} {
-		c.gl.Call("deleteTexture", texture)
-	}
+	c.gl.Call("deleteTexture", c.table.texture)
+	c.atlas.delete()
 	c.vertices.delete()
 	c.indices.delete()
 	c.gl.Call("deleteVertexArray", c.layout)

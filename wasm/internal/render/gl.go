@@ -47,6 +47,7 @@ const (
 	glVertexShader       = 0x8B31
 	glLinkStatus         = 0x8B82
 	glTexture2DArray     = 0x8C1A
+	glReadFramebuffer    = 0x8CA8
 	glDrawFramebuffer    = 0x8CA9
 	glColorAttachment0   = 0x8CE0
 	glDepthAttachment    = 0x8D00
