@@ -10,7 +10,7 @@ import (
 
 // sizeBudget bounds the page and the files that it names, in KiB. It counts gzip, which every build has at the same
 // level; a release's brotli takes a minute to make, and is smaller in a nearly fixed ratio.
-const sizeBudget = 3150
+const sizeBudget = 2750
 
 func TestTheViewerKeepsToItsSizeBudget(t *testing.T) {
 	t.Parallel()

@@ -114,3 +114,43 @@ func TestFailuresAreToldPlainly(t *testing.T) {
 		t.Errorf("text should stay text: %s", text)
 	}
 }
+
+// The small budget makes the atlas grow on the way, and the pause lets the shaders for dry ground and a plain sky in.
+func TestThePictureIsTheSameFromAWorkerAndAfterAJourney(t *testing.T) {
+	t.Parallel()
+	page := serve(t, hillStore(t)).URL
+	const destination = "planet=hills&lat=10.2&lon=20&alt=5000&heading=200&pitch=-20&hud=0"
+	p := newBrowser(t)
+	p.inject(`try { localStorage.setItem('terrella.settings', '{"gpuMiB": 32}') } catch {}`)
+	fresh, picture := p.open(page, destination).stats(), p.screenshot()
+
+	p.inject("const Real = Worker; Worker = function (script) { return window.worker = new Real(script); }")
+	p.open(page, overHills+"&hud=0").run("window.skipDraws = true")
+	for lon := 21; !eval[bool](p, "terrella.stats().chunksFromWorker > 0 && terrella.stats().gpuBytes > %d", fresh.GPUBytes); lon += 7 {
+		if p.run("terrella.setView({lon: %d})", lon); lon > 200 {
+			t.Fatalf("no worker took part, or the atlas never grew: %+v", p.stats())
+		}
+		p.rest().run("terrella.setView({heading: %d})", lon*9)
+		p.rest()
+	}
+	arrive := func(how string) {
+		p.show(destination).rest().run("window.skipDraws = false; for (const heading of [201, 202, 203, 200]) { terrella.setView({heading}); await terrella.settled(); }")
+		if p.stats().Hash != fresh.Hash || difference(picture, p.screenshot()) > 0.01 {
+			t.Errorf("%s: the picture differs by %.3f", how, difference(picture, p.screenshot()))
+		}
+	}
+	arrive("with a worker")
+
+	p.run("window.skipDraws = true; worker.postMessage = () => setTimeout(() => worker.dispatchEvent(new Event('error')))")
+	p.show("planet=hills&lat=-40&lon=100&alt=3000&pitch=-50&hud=0")
+	arrive("after it failed")
+}
+
+func TestTheLoadingBarMovesOnASlowLink(t *testing.T) {
+	t.Parallel()
+	p := newBrowser(t)
+	p.devtools("Network.enable", object{})
+	p.devtools("Network.emulateNetworkConditions", object{"offline": false, "latency": 0, "downloadThroughput": 400e3, "uploadThroughput": -1})
+	p.load(serve(t, hillStore(t)).URL)
+	p.until("document.getElementById('progress').value > 0.3 && !window.terrella")
+}

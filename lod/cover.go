@@ -15,7 +15,7 @@ const (
 	// arrivalTime is how long after a jump the screen may load without morphs, and ahead of all else.
 	arrivalTime = 2 * time.Second
 	// arrivalFrameTime is the time between its frames while the camera rests, so that the time goes to loading.
-	arrivalFrameTime = 250 * time.Millisecond
+	arrivalFrameTime = 400 * time.Millisecond
 	// coverTime is how long one pass may serve a moving camera. Morphs advance in steps of it.
 	coverTime = 50 * time.Millisecond
 	// lingerTime is how long a complete view rests before its surroundings load. Another jump would waste them.

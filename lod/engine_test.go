@@ -47,6 +47,7 @@ func TestAnyHistoryEndsLikeAFreshClient(t *testing.T) {
 			budget := []lod.Budget{roomy(), {Tiles: 500, Chunks: lod.MinChunks}}[seed/3%2]
 			w := newWorld(t, seed, history[0], budget)
 			w.delay, w.trouble, w.buildsPerTick = 400*time.Millisecond, 0.01*float64(seed%4), 10+w.random.IntN(60)
+			w.preparation = time.Duration(seed/2%2) * 150 * time.Millisecond
 			w.engine.Configure(lod.Settings{NoPrefetch: seed%5 == 0, Frugal: seed%7 == 0})
 			w.jumpAnywhere()
 			for range 14 {
@@ -143,6 +144,29 @@ func TestTurningOnTheSpotFetchesAndBuildsNothingTwiceAndMakesNoGarbage(t *testin
 	})
 	if after := w.engine.Stats(); allocations > 0 || after.Traversals < before.Traversals+100 {
 		t.Errorf("%v allocations a frame, in %d traversals", allocations, after.Traversals-before.Traversals)
+	}
+}
+
+func TestOnePassServesSeveralFramesOfASlowFlightAndLeavesNothingOut(t *testing.T) {
+	w := newWorld(t, 1, testplanet.New(3, 8), roomy())
+	w.look(-35, 100, 400, 0, -15)
+	w.rest()
+	const frames = 300
+	passes := map[int]bool{}
+	for i := range frames {
+		w.view.Heading, w.view.Pitch, w.view.Lon = float64(i)/2, -15+5*math.Sin(float64(i)/20), w.view.Lon+1e-3
+		w.engine.SetView(w.view)
+		w.tick()
+		passes[w.engine.Pass()] = true
+		if _, frame := w.engine.Drawn(); frame.Forward != w.view.Frame(w.planet.Manifest().Radius).Forward {
+			t.Fatalf("frame %d is drawn from an earlier view", i)
+		}
+		for range 10 {
+			w.checkDrawn()
+		}
+	}
+	if len(passes) > frames*2/3 {
+		t.Errorf("%d passes in %d frames", len(passes), frames)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/terrella-viewer/terrella/internal/testplanet"
 	"github.com/terrella-viewer/terrella/lod"
+	"github.com/terrella-viewer/terrella/lod/mesh"
 	"github.com/terrella-viewer/terrella/terrain"
 	"github.com/terrella-viewer/terrella/terrain/healpix"
 )
@@ -39,9 +40,12 @@ type world struct {
 
 	// buildsPerTick stands in for the host's time slice.
 	buildsPerTick int
-	chunks        map[int]*built
-	builds        []healpix.Key
-	covered       bool
+	// A job is prepared in up to preparation, and then listed in readyAt.
+	preparation time.Duration
+	readyAt     map[mesh.Spec]time.Duration
+	chunks      map[int]*built
+	builds      []healpix.Key
+	covered     bool
 }
 
 type reply struct {
@@ -61,6 +65,7 @@ func newWorld(t *testing.T, seed uint64, planet *testplanet.Planet, budget lod.B
 	w := &world{
 		t: t, random: rand.New(rand.NewPCG(seed, 1)), budget: budget, planet: planet, buildsPerTick: 1000,
 		versions: map[string]*testplanet.Planet{planet.Manifest().Credit: planet}, chunks: map[int]*built{},
+		readyAt:  map[mesh.Spec]time.Duration{},
 		withheld: func(healpix.Key) bool { return false },
 	}
 	w.pool = lod.NewPool(budget, w)
@@ -92,7 +97,21 @@ func truth(planet *testplanet.Planet) *terrain.Sampler {
 	return terrain.NewSampler(planet.Manifest().TileRes, planet.Lookup)
 }
 
+func (w *world) Prepare(job lod.Job) bool {
+	if _, known := job.Lookup(job.Key.Ancestor(min(job.Key.Level(), job.Planet.MaxLevel))); known == terrain.Unknown {
+		w.t.Fatalf("chunk %v was handed out before its tile was known", job.Key)
+	}
+	if _, started := w.readyAt[job.Spec]; !started && w.preparation > 0 {
+		w.readyAt[job.Spec] = w.now + time.Duration(w.random.Int64N(int64(w.preparation)))
+	}
+	return w.readyAt[job.Spec] <= w.now
+}
+
 func (w *world) Build(job lod.Job) {
+	if w.readyAt[job.Spec] > w.now {
+		w.t.Fatalf("chunk %v was built before it was prepared", job.Key)
+	}
+	delete(w.readyAt, job.Spec)
 	if w.chunks[job.Slot] != nil || job.Slot >= w.budget.Chunks {
 		w.t.Fatalf("chunk %v got slot %d, which is taken or over the budget", job.Key, job.Slot)
 	}
@@ -146,6 +165,7 @@ func (w *world) tick() bool {
 			w.replies = append(w.replies, reply{want, w.now + time.Duration(w.random.Int64N(int64(w.delay)+1)), w.planet})
 		}
 	}
+	w.pool.Resume()
 	for range w.buildsPerTick {
 		if !w.engine.BuildNext() {
 			break
