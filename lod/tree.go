@@ -21,13 +21,19 @@ type planet struct {
 
 // newPlanet exaggerates by shrinking the radius, so that heights and altitudes keep their true values.
 func newPlanet(manifest terrain.Manifest, exaggeration float64) *planet {
-	p := &planet{Manifest: manifest, stated: manifest, chunkLevels: manifest.MaxLevel + 2}
+	p := &planet{Manifest: manifest, stated: manifest}
 	p.Radius = min(manifest.Radius, max(manifest.Radius/exaggeration, -3*manifest.MinHeight))
-	p.faceSpacing = terrain.Spacing(p.Radius, 0, mesh.Cells)
-	for p.spacing(p.chunkLevels) > 1 {
-		p.chunkLevels++
-	}
+	p.faceSpacing, p.chunkLevels = terrain.Spacing(p.Radius, 0, mesh.Cells), FinestChunkLevel(p.Manifest)
 	return p
+}
+
+// FinestChunkLevel is two below the data, or deeper until the lattice is a metre or less.
+func FinestChunkLevel(planet terrain.Manifest) int {
+	level := planet.MaxLevel + 2
+	for terrain.Spacing(planet.Radius, level, mesh.Cells) > 1 {
+		level++
+	}
+	return level
 }
 
 // shapesLike reports whether the same tiles give the same chunks on both.

@@ -51,16 +51,10 @@ func ExportSite(ctx context.Context, dir string, options SiteOptions) (SiteRepor
 		}
 		planets = append(planets, planet)
 	}
-	return exportPlanets(ctx, dir, options, planets...)
+	return exportPlanets(ctx, dir, options, planets)
 }
 
-// WriteSite is ExportSite for one version of a planet. It returns the number of tiles.
-func WriteSite(ctx context.Context, dir string, viewer fs.FS, version terrain.Version, planet terrain.Planet) (tiles int, err error) {
-	report, err := exportPlanets(ctx, dir, SiteOptions{Viewer: viewer}, sitefiles.Planet{Planet: planet, Version: version})
-	return report.Tiles, err
-}
-
-func exportPlanets(ctx context.Context, dir string, options SiteOptions, planets ...sitefiles.Planet) (report SiteReport, err error) {
+func exportPlanets(ctx context.Context, dir string, options SiteOptions, planets []sitefiles.Planet) (report SiteReport, err error) {
 	site, err := newSite(options.Viewer, true)
 	if err != nil {
 		return report, err

@@ -49,7 +49,7 @@ func (v *viewer) connect() {
 func (v *viewer) addPane(p *pane, target client.Target) {
 	options := client.Options{
 		Target: target, Network: v.meter, Cache: v.cache, Traffic: &v.traffic, Build: v.build, Clock: v.clock, Log: v.log,
-		NoSocket: strings.HasSuffix(pageData("viewer"), ".gz"),
+		StaticPage: strings.HasSuffix(pageData("viewer"), ".gz"),
 		NewEngine: func(version terrain.Version, planet terrain.Manifest) *lod.Engine {
 			return v.startPane(p, version, planet)
 		},

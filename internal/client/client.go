@@ -52,8 +52,8 @@ type Options struct {
 	Traffic *Traffic
 	// Build names this viewer. When the server hands out another, Status says so.
 	Build string
-	// NoSocket says from the start that the page is of a static site.
-	NoSocket bool
+	// StaticPage saves dialling a socket before the catalog has said that there is none.
+	StaticPage bool
 	// NewEngine is called once, when the planet is known.
 	NewEngine func(terrain.Version, terrain.Manifest) *lod.Engine
 	// Clock is any steady clock.

@@ -34,6 +34,8 @@ type connection struct {
 	// pushed means that this socket has told the channel, so an answer over HTTP may be older.
 	pushed  bool
 	watched wire.Ref
+	// noChannel means that the server has said that it has no such channel.
+	noChannel bool
 
 	dialedAt, redialAt, heardAt, pingedAt, pollAt time.Duration
 	dialFailures                                  int
@@ -44,7 +46,7 @@ type connection struct {
 }
 
 func (c *Client) maintainConnection() {
-	if c.socket == nil && !c.NoSocket && !c.static() && c.due(c.redialAt) {
+	if c.socket == nil && !c.StaticPage && !c.static() && c.due(c.redialAt) {
 		c.dial()
 	}
 	if !c.polling && (!c.open && (c.posed < c.asked || c.due(c.pollAt)) || c.catalog == nil && c.pollAt == 0) {
@@ -89,14 +91,17 @@ func (c *Client) hangUp() {
 	c.recall()
 }
 
-// lose redials after a jittered back-off, so that clients do not all return at once.
+// RedialWait returns how long to wait after losing a socket, when some dials have failed before.
+func RedialWait(failures int) time.Duration {
+	return jittered(min(firstRedial<<min(failures, 10), longestRedial) * 2 / 3)
+}
+
 func (c *Client) lose() {
 	if c.open {
 		c.pollAt = 0
 	}
 	c.hangUp()
-	wait := min(firstRedial<<min(c.dialFailures, 10), longestRedial)
-	c.redialAt = c.Clock() + jittered(wait*2/3)
+	c.redialAt = c.Clock() + RedialWait(c.dialFailures)
 	c.dialFailures++
 	c.due(c.redialAt)
 }
@@ -167,6 +172,7 @@ func (c *Client) poll() {
 			c.answered = max(c.answered, question)
 		case status >= 400 && status < 500:
 			c.status.Offline, c.status.Failure = false, "The server refused the channel: "+reason(body)
+			c.noChannel = status == 404 && !c.StaticPage
 		default:
 			c.status.Offline = true
 		}

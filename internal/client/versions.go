@@ -73,7 +73,7 @@ func (c *Client) Catalog() *wire.Catalog {
 
 // ChannelMissing reports whether the server has said from the start that it has no such channel.
 func (c *Client) ChannelMissing() bool {
-	return c.catalog == nil && strings.Contains(c.status.Failure, terrain.ErrNotFound.Error())
+	return c.catalog == nil && c.noChannel
 }
 
 func (c *Client) cacheDecided() bool {

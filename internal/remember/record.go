@@ -82,7 +82,7 @@ func parseName(name string) (g *group, ok bool) {
 
 // The envelope's version is the schema version.
 func recordEnvelope() terrain.Envelope {
-	return terrain.Envelope{Magic: "TRR", Version: 1, MaxSize: 8 << 20}
+	return terrain.Envelope{Magic: "TRG", Version: 1, MaxSize: 8 << 20}
 }
 
 // seal binds a value to a label that says what it is.

@@ -4,7 +4,6 @@ package worldclient
 
 import (
 	"cmp"
-	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -17,9 +16,7 @@ const (
 	// A view that has the world to itself need only keep its area up to date.
 	sendInterval, loneSendInterval = 100 * time.Millisecond, 500 * time.Millisecond
 	// patience is how long an outcome may take before the socket is given up.
-	patience      = 15 * time.Second
-	firstRedial   = 500 * time.Millisecond
-	longestRedial = 30 * time.Second
+	patience = 15 * time.Second
 )
 
 // Options configure a Client.
@@ -157,13 +154,11 @@ func (c *Client) dial() {
 	})
 }
 
-// lose redials after a jittered back-off, so that clients do not all return at once.
 func (c *Client) lose() {
 	if c.Connected() && c.options.Clock()-c.dialedAt > patience {
 		c.failures = 0
 	}
-	wait := min(firstRedial<<min(c.failures, 10), longestRedial)
-	c.redialAt, c.failures = c.options.Clock()+wait/2+rand.N(wait/2), c.failures+1
+	c.redialAt, c.failures = c.options.Clock()+client.RedialWait(c.failures+1), c.failures+1
 	c.Close()
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/terrella-viewer/terrella/lod"
 	"github.com/terrella-viewer/terrella/terrain"
 	"github.com/terrella-viewer/terrella/terrain/healpix"
 )
@@ -34,21 +35,12 @@ func checkLevel(level int) error {
 	return nil
 }
 
-// finestLevel is that of the viewer's smallest chunks: two below the data, with a lattice of a metre or less.
-func finestLevel(planet terrain.Manifest) int {
-	level := planet.MaxLevel + 2
-	for terrain.Spacing(planet.Radius, level, cells) > 1 {
-		level++
-	}
-	return min(level, terrain.MaxLevel)
-}
-
 func newLayout(planet terrain.Manifest, zone Zone, level int) (layout, error) {
 	if err := cmp.Or(planet.Validate(), checkLevel(level)); err != nil {
 		return layout{}, err
 	}
 	if zone == nil {
-		return layout{regime: PinRegime, level: cmp.Or(level, finestLevel(planet))}, nil
+		return layout{regime: PinRegime, level: cmp.Or(level, min(lod.FinestChunkLevel(planet), terrain.MaxLevel))}, nil
 	}
 	if err := zone.check(); err != nil {
 		return layout{}, err

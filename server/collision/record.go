@@ -16,7 +16,7 @@ const maxRecordBytes = 16 << 10
 
 // The version is the schema's. It rises whenever the same tiles would give other heights, too.
 func recordEnvelope() terrain.Envelope {
-	return terrain.Envelope{Magic: "TRC", Version: 1, MaxSize: maxRecordBytes}
+	return terrain.Envelope{Magic: "TRK", Version: 1, MaxSize: maxRecordBytes}
 }
 
 // encodeRecord returns a shape as docs/collision.md describes it. The record holds its own name, so that it cannot

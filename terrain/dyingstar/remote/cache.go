@@ -33,7 +33,7 @@ func newDiskCache(dir string, limit int64) *diskCache {
 
 // The checksum covers presence maps too, which have none of their own.
 func entryEnvelope() terrain.Envelope {
-	return terrain.Envelope{Magic: "TRC", Version: 1, MaxSize: math.MaxInt32}
+	return terrain.Envelope{Magic: "TRD", Version: 1, MaxSize: math.MaxInt32}
 }
 
 func (c *diskCache) path(address string) string {
