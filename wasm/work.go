@@ -68,7 +68,10 @@ func (v *viewer) slice(length time.Duration) {
 		v.load(start, length)
 	}
 	if v.engine != nil && v.fatal == "" {
-		v.startWorker()
+		if v.engine.Arrived() {
+			v.startWorker()
+			v.renderer.UseLeisure()
+		}
 		v.followLook()
 		v.followComparison()
 		v.noteVersion()
@@ -112,9 +115,9 @@ func (v *viewer) load(start, length time.Duration) {
 	}
 }
 
-// startWorker waits until the first view has arrived, which it would only hold up.
+// startWorker is put off until the first view has arrived, which it would only hold up.
 func (v *viewer) startWorker() {
-	if v.workerTried || !v.engine.Arrived() {
+	if v.workerTried {
 		return
 	}
 	v.workerTried = true

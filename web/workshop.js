@@ -4,7 +4,7 @@
 self.addEventListener('message', async (event) => {
   try {
     const go = new Go();
-    await go.run(await WebAssembly.instantiate(/** @type {WebAssembly.Module} */ (event.data), go.importObject));
+    await go.run(await WebAssembly.instantiate(/** @type {MessageEvent<WebAssembly.Module>} */ (event).data, go.importObject));
   } finally {
     self.postMessage(null);
   }

@@ -97,21 +97,20 @@ func link(gl *device, v variant, vertex, fragment []string) program {
 	return program{Value: linking}
 }
 
-// ready waits for the programs that a frame needs. The dry one and the plain sky only save time, so they are started
-// at leisure, and used once they are there.
-func (p *programs) ready(gl *device, leisure bool) error {
-	err := errors.Join(p.terrain.finish(gl), p.skyMap.finish(gl), p.sky.finish(gl))
-	if err != nil || !leisure {
-		return err
-	}
+// startSpares compiles the programs that only save time: the dry one and the plain sky.
+func (p *programs) startSpares(gl *device) {
 	if dry := p.variant; p.plainSky.IsUndefined() {
 		if p.plainSky = link(gl, dry, []string{"screen.vert"}, []string{"sky.frag"}); dry.sea {
 			dry.sea = false
 			p.dry = linkGround(gl, dry)
 		}
-		return nil
 	}
-	if p.plainSky.justCompiled(gl) {
+}
+
+// ready waits for the programs that a frame needs, and takes up the spares once they are there.
+func (p *programs) ready(gl *device) error {
+	err := errors.Join(p.terrain.finish(gl), p.skyMap.finish(gl), p.sky.finish(gl))
+	if err == nil && p.plainSky.justCompiled(gl) {
 		err = p.plainSky.finish(gl)
 	}
 	if err == nil && p.dry.justCompiled(gl) {

@@ -125,6 +125,13 @@ func (r *Renderer) Prepare(canvas Canvas, look terrain.Look, overlays camera.Ove
 	r.programs = r.compiled[wanted]
 }
 
+// UseLeisure starts compiling shaders that make later frames quicker.
+func (r *Renderer) UseLeisure() {
+	if r.programs != nil {
+		r.programs.startSpares(r.gl)
+	}
+}
+
 // Draw draws a frame. An error is final.
 func (r *Renderer) Draw(canvas Canvas, scenes []Scene) (Cost, error) {
 	gl := r.gl
@@ -153,7 +160,7 @@ func (r *Renderer) Draw(canvas Canvas, scenes []Scene) (Cost, error) {
 func (r *Renderer) drawScene(canvas Canvas, scene *Scene) error {
 	gl := r.gl
 	r.Prepare(canvas, scene.Planet.Look, scene.Overlays)
-	if err := r.programs.ready(gl, scene.Engine.Arrived()); err != nil {
+	if err := r.programs.ready(gl); err != nil {
 		return err
 	}
 	gl.Call("bufferSubData", glUniformBuffer, 0, gl.bytes, 0, stage(gl, []frameUniforms{uniformsOf(scene, canvas.Height)}))
