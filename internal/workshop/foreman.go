@@ -13,6 +13,8 @@ const (
 	// mostOrdered keeps the Worker's queue short, since the camera may move on. Half of it goes in one message, so that
 	// the Worker has the next at hand.
 	mostOrdered = 64
+	// A message also goes once it has messageBytes, so that its buffer seldom grows.
+	messageBytes = 256 << 10
 	// mostFinished bounds the pieces that wait to be taken. The oldest are no longer wanted.
 	mostFinished = 2 * mostOrdered
 	// A stock starts afresh past stockBytes, but holds at least leastStock tiles: a deep chunk alone needs 200.
@@ -66,7 +68,7 @@ type ledger struct {
 
 // Employ sets the way to a new Worker, which must not keep a message. With nil, there is none any more.
 func (f *Foreman) Employ(send func(message []byte)) {
-	f.send, f.message, f.ordered, f.unsent, f.ledgers = send, nil, nil, 0, [stockCount]ledger{}
+	f.send, f.message, f.ordered, f.unsent, f.ledgers = send, make([]byte, 0, 4*messageBytes), nil, 0, [stockCount]ledger{}
 }
 
 // Prepare is that of a lod.Preparer. Call Flush after a round of them.
@@ -85,7 +87,7 @@ func (f *Foreman) Prepare(job lod.Job) bool {
 	}
 	f.supply(o.stock, job.Key.Ancestor(min(job.Key.Level(), job.Planet.MaxLevel)), job.Lookup)
 	f.message, f.ordered = write(f.message, &o), append(f.ordered, task{planet: job.Planet, spec: job.Spec, lit: job.Lit})
-	if f.unsent++; f.unsent == mostOrdered/2 {
+	if f.unsent++; f.unsent == mostOrdered/2 || len(f.message) > messageBytes {
 		f.Flush()
 	}
 	return false

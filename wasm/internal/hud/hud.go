@@ -40,7 +40,7 @@ func (h *HUD) Draw(screen *ebiten.Image, state State) {
 	if h.screen = screen; h.scale != state.Scale {
 		h.scale, h.labels = state.Scale, map[float64]*ebiten.Image{}
 		h.compass, h.marker = paintCompass(h.scale), paintMarker(h.scale)
-		h.stick, h.knob = paintDisc(stickRadius, h.scale, "rgba(14, 19, 28, 0.4)"), paintDisc(knobRadius, h.scale, "rgba(238, 242, 247, 0.7)")
+		h.stick = nil
 	}
 	for pane := 1; pane < state.Panes; pane++ {
 		h.stretch(h.white, state.FromPane(pane, -1, 1).Sub(mgl64.Vec2{1, 0}), mgl64.Vec2{2, state.Height}, color.Black)
@@ -49,6 +49,9 @@ func (h *HUD) Draw(screen *ebiten.Image, state State) {
 	h.drawScaleBar(state)
 	h.sprite(h.compass, state.Compass().Center, -state.heading)
 	if stick := state.Stick(); stick.Radius > 0 {
+		if h.stick == nil {
+			h.stick, h.knob = paintDisc(stickRadius, h.scale, "rgba(14, 19, 28, 0.4)"), paintDisc(knobRadius, h.scale, "rgba(238, 242, 247, 0.7)")
+		}
 		h.sprite(h.stick, stick.Center, 0)
 		h.sprite(h.knob, stick.Center.Add(state.push.Mul(stickRadius-knobRadius)), 0)
 	}

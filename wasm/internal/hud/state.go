@@ -16,7 +16,7 @@ const (
 	// longestBar is in CSS pixels.
 	longestBar = 110
 	// headingStep moves the compass's needle by less than a pixel.
-	headingStep = 2
+	headingStep = 3
 )
 
 // State is what the HUD shows, no finer than it can be seen. Equal states look the same, and the zero one is empty.

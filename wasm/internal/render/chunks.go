@@ -3,6 +3,7 @@
 package render
 
 import (
+	"slices"
 	"syscall/js"
 	"unsafe"
 
@@ -91,10 +92,11 @@ func (c *Chunks) uploadGeometry(slot int, g *mesh.Geometry) {
 		g.Vertices[i].Slot = uint16(slot)
 	}
 	// WebGL cannot add a base vertex to indices.
-	c.absolute = c.absolute[:0]
-	for _, index := range g.Indices {
-		c.absolute = append(c.absolute, uint32(place.vertices.Start)+uint32(index))
+	absolute, base := slices.Grow(c.absolute[:0], len(g.Indices))[:len(g.Indices)], uint32(place.vertices.Start)
+	for i, index := range g.Indices {
+		absolute[i] = base + uint32(index)
 	}
+	c.absolute = absolute
 	gl.Call("bufferSubData", glArrayBuffer, place.vertices.Start*vertexBytes, gl.bytes, 0, stage(gl, g.Vertices))
 	place.indices = c.indices.put(c.absolute)
 	for i, start := range g.Parts {
