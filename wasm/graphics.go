@@ -50,7 +50,7 @@ func (v *viewer) replaceCanvas() {
 }
 
 func (v *viewer) newRenderer() {
-	renderer, err := render.New(v.canvas)
+	renderer, err := render.New(v.canvas, v.sceneCanvas())
 	if err != nil {
 		v.fail("Terrella needs WebGL2, and this browser has it turned off or cannot use the graphics card.")
 		return

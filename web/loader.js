@@ -59,19 +59,6 @@
     return early;
   }
 
-  /**
-   * Makes the scene's context as package render asks for it. Each of these calls waits for the GPU, which is best done
-   * while there is nothing else to do.
-   */
-  async function startGraphics() {
-    await parsed;
-    const canvas = /** @type {HTMLCanvasElement} */ (element('scene'));
-    canvas.width = Math.round(innerWidth * Math.min(devicePixelRatio, 2));
-    canvas.height = Math.round(innerHeight * Math.min(devicePixelRatio, 2));
-    const context = canvas.getContext('webgl2', { antialias: false, alpha: false });
-    for (const name of ['KHR_parallel_shader_compile', 'EXT_color_buffer_float', 'WEBGL_multi_draw']) context?.getExtension(name);
-  }
-
   /** Returns the program's bytes. It waits for as long as the server says that it is busy. */
   async function download() {
     let response = await fetch(viewer);
@@ -136,7 +123,6 @@
     }
     window.terrellaEarly = connectEarly();
     const go = new Go();
-    setTimeout(startGraphics);
     let program;
     try {
       const response = await download();

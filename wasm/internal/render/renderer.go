@@ -65,14 +65,17 @@ type Renderer struct {
 	cost          Cost
 }
 
-// New takes over a canvas, or starts again on one whose context was restored. The loader has made the first one.
-func New(canvas js.Value) (*Renderer, error) {
+// New takes over a canvas, or starts again on one whose context was restored.
+func New(canvas js.Value, first Canvas) (*Renderer, error) {
+	// Once there is a context, a change of size waits for the GPU.
+	canvas.Set("width", first.Width)
+	canvas.Set("height", first.Height)
 	context := canvas.Call("getContext", "webgl2", map[string]any{"antialias": false, "alpha": false})
 	if !context.Truthy() {
 		return nil, ErrNoWebGL2
 	}
 	gl := newDevice(context)
-	r := &Renderer{canvas: canvas, gl: gl, width: canvas.Get("width").Int(), height: canvas.Get("height").Int(), compiled: map[variant]*programs{}}
+	r := &Renderer{canvas: canvas, gl: gl, width: first.Width, height: first.Height, compiled: map[variant]*programs{}}
 	gl.Call("enable", glCullFace)
 	gl.Call("enable", glDepthTest)
 	gl.Call("depthFunc", glLequal)
