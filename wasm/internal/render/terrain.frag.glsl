@@ -55,7 +55,8 @@ void main() {
     vec4 fine = vec4(0.0);
     float patches = 0.0;
 #ifdef GRAIN
-    float facing = -dot(upward + shape.xyz, fromEye) / (distance * (1.0 + 0.3 * steepness));
+    // The normal is left long, which makes the grain finer where a slope stretches it.
+    float facing = -dot(upward + shape.xyz, fromEye) / distance;
     float footprint = max(pixelMetres * inversesqrt(max(facing, 0.08)), 0.03);
     fine = grain(grainPlace, noisePlacing.w / footprint);
     // Its slopes fade out at the sizes that real data describes.
