@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
+	"os"
 	"reflect"
 	"slices"
 	"testing"
@@ -150,4 +151,21 @@ func TestRidgesSurviveTheCodecInFewerBytesThanNoiseOfTheirRoughness(t *testing.T
 			t.Fatalf("ridges take %d bytes, and noise %d", ridges, noise)
 		}
 	})
+}
+
+func TestAStoredFittedTileStillOpens(t *testing.T) {
+	data, err := os.ReadFile("testdata/fitted.trt")
+	if err != nil {
+		t.Fatal(err)
+	}
+	tile, err := terrain.DecodeTile(healpix.KeyFromIndex(3, 7), data)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, height := range tile.Heights {
+		col, row := i%tile.Res, i/tile.Res
+		if want := (col+row)*(col+row)*37%500 + i*i%7; height != float32(want) {
+			t.Fatalf("sample %d is %v, want %d", i, height, want)
+		}
+	}
 }
