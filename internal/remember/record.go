@@ -19,7 +19,7 @@ const (
 )
 
 // Cost returns the bytes that a record takes, with the database's own bookkeeping. That keeps a name twice, in UTF-16.
-func Cost(name string, size int) int { return size + 4*len(name) + 100 }
+func Cost(name string, size int) int { return size + size/32 + 4*len(name) + 100 }
 
 // Origin fingerprints where a tile came from and what it means. A record of another origin is dropped.
 type Origin struct{ Source, Definition string }
