@@ -137,8 +137,9 @@ func (c *Cache) Put(id ID, version terrain.Version, origin Origin, tile []byte) 
 
 // groupFor returns a group with room for a tile, and younger than any that holds it already.
 func (c *Cache) groupFor(id ID, version terrain.Version, origin Origin) *group {
+	older := c.index[id]
 	for _, g := range slices.Backward(c.filling) {
-		if older := c.index[id]; older != nil && older.sequence >= g.sequence {
+		if older != nil && older.sequence >= g.sequence {
 			break
 		}
 		if g.planet == id.Planet && g.version == version && g.origin == origin && g.pinned() == (id.Key.Level() <= pinnedLevel) &&

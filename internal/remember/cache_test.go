@@ -100,7 +100,7 @@ func TestEvictionIsByLastUseAcrossVisitsAndSparesCoarseLevels(t *testing.T) {
 	for name, record := range s.records {
 		stored += Cost(name, len(record))
 	}
-	if stored > budget || stored > c.Stats().Bytes || stored < c.Stats().Bytes*99/100 || s.get(c, id(4, 0), origin) == nil || s.get(c, id(9, 0), origin) == nil || s.get(c, id(9, 1), origin) != nil {
+	if stored > budget || stored != c.Stats().Bytes || s.get(c, id(4, 0), origin) == nil || s.get(c, id(9, 0), origin) == nil || s.get(c, id(9, 1), origin) != nil {
 		t.Errorf("%d bytes are stored; %+v", stored, c.Stats())
 	}
 }
@@ -206,7 +206,7 @@ func TestAnyUseByTwoTabsGivesBackWhatWasPutAndKeepsTheCount(t *testing.T) {
 			stored += Cost(name, len(record))
 		}
 		for _, c := range tabs {
-			if stats := c.Stats(); stats.Queued != 0 || stats.Bytes < stored || stats.Bytes > stored+100*len(records) {
+			if stats := c.Stats(); stats.Queued != 0 || stats.Bytes != stored {
 				t.Fatalf("%d bytes are stored in %d records; %+v", stored, len(records), stats)
 			}
 		}

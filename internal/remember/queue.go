@@ -156,9 +156,9 @@ func (c *Cache) startWrite() {
 	groups, records := takeBatch(&c.filling), c.newNotes
 	for _, g := range groups {
 		c.stats.Bytes -= g.cost()
-		g.name = g.spell()
+		records = append(records, g.close())
 		c.stats.Bytes += g.cost()
-		c.named[g.name], records = g, append(records, g.record())
+		c.named[g.name] = g
 	}
 	c.newNotes = nil
 	c.writeJobs++

@@ -36,7 +36,8 @@ type group struct {
 	planet  string
 	version terrain.Version
 	keys    []healpix.Key
-	size    int
+	// size is that of the tiles until the group has a name, and then that of its record.
+	size int
 	// sequence orders groups by last use, across visits. It is a count and not a time.
 	sequence uint64
 	// name is empty while the group still takes tiles.
@@ -53,12 +54,15 @@ type group struct {
 func (g *group) pinned() bool { return g.keys[0].Level() <= pinnedLevel }
 
 func (g *group) spell() string {
-	name := fmt.Appendf(nil, "%s%s/%s/%d/%d", groupPrefix, g.planet, g.version, g.size, g.sequence)
+	return fmt.Sprintf("%s%s/%s/%d/%d%s", groupPrefix, g.planet, g.version, g.size, g.sequence, g.spellKeys())
+}
+
+func (g *group) spellKeys() (text []byte) {
 	var previous healpix.Key
 	for _, key := range g.keys {
-		name, previous = strconv.AppendInt(append(name, '/'), int64(key-previous), 36), key
+		text, previous = strconv.AppendInt(append(text, '/'), int64(key-previous), 36), key
 	}
-	return string(name)
+	return text
 }
 
 func parseName(name string) (g *group, ok bool) {
@@ -100,15 +104,19 @@ func unseal(label string, record []byte) ([]byte, bool) {
 }
 
 func (g *group) label(origin Origin) string {
-	return g.name + " " + origin.Source + " " + origin.Definition
+	return fmt.Sprintf("%s %s %s %s", g.spellKeys(), g.version, origin.Source, origin.Definition)
 }
 
-func (g *group) record() Record {
+// close gives the group its name, and returns its record.
+func (g *group) close() Record {
 	value := make([]byte, 0, g.size+3*len(g.tiles))
 	for _, tile := range g.tiles {
 		value = binread.AppendBlock(value, tile)
 	}
-	return Record{g.name, seal(g.label(g.origin), value)}
+	value = seal(g.label(g.origin), value)
+	g.size = len(value)
+	g.name = g.spell()
+	return Record{g.name, value}
 }
 
 // tilesIn returns nil for a record that is damaged, or of another origin.
@@ -124,11 +132,9 @@ func (g *group) tilesIn(record []byte, origin Origin) [][]byte {
 	return tiles
 }
 
-// cost counts the label too, which holds the name once more.
 func (g *group) cost() int {
 	if g.name == "" {
 		return g.size
 	}
-	const originAndFrame = 100
-	return Cost(g.name, g.size+2*len(g.keys)+len(g.name)+originAndFrame)
+	return Cost(g.name, g.size)
 }
