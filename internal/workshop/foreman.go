@@ -53,7 +53,7 @@ type task struct {
 
 func indexOf(tasks []task, job *lod.Job) int {
 	for i := range tasks {
-		if t := &tasks[i]; t.spec.Key == job.Key && t.planet == job.Planet && t.spec == job.Spec {
+		if t := &tasks[i]; t.spec == job.Spec && t.planet == job.Planet {
 			return i
 		}
 	}

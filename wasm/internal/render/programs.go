@@ -99,11 +99,13 @@ func link(gl *device, v variant, vertex, fragment []string) program {
 
 // startSpares compiles the programs that only save time: the dry one and the plain sky.
 func (p *programs) startSpares(gl *device) {
-	if dry := p.variant; p.plainSky.IsUndefined() {
-		if p.plainSky = link(gl, dry, []string{"screen.vert"}, []string{"sky.frag"}); dry.sea {
-			dry.sea = false
-			p.dry = linkGround(gl, dry)
-		}
+	if !p.plainSky.IsUndefined() {
+		return
+	}
+	p.plainSky = link(gl, p.variant, []string{"screen.vert"}, []string{"sky.frag"})
+	if dry := p.variant; dry.sea {
+		dry.sea = false
+		p.dry = linkGround(gl, dry)
 	}
 }
 

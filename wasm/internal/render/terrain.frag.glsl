@@ -19,8 +19,8 @@ out vec4 pixel;
 float sunShare(vec2 skyline, float sunHeight, float toEast) {
     float stored = toEast > 0.0 ? skyline.x : skyline.y;
     float ridge = 0.6 * stored / (1.001 - stored) - 0.08;
-    float share = clamp((sunHeight - ridge * abs(toEast)) / (0.024 + 0.2 * max(ridge, 0.0)) + 0.5, 0.0, 1.0);
-    return share * share * (3.0 - 2.0 * share);
+    float soft = 0.012 + 0.10 * max(ridge, 0.0);
+    return ramp(-soft, soft, sunHeight - ridge * abs(toEast));
 }
 
 #ifdef SEA
