@@ -68,7 +68,7 @@ func BenchmarkPatchToScreen(b *testing.B) {
 	for i := range 5 {
 		before := p.rest().stats()
 		file := writeHills(b, b.TempDir()+"/patch.r32", 48, 48, 5000+100*float64(i), 300)
-		terrella(b, "patch", file, "--store", dir, "--planet", "earth", "--bounds", "86.82,27.85,86.86,27.89")
+		terrella(b, "patch", file, "--store", dir, "--planet", "earth", "--bounds", "86.82,27.85,86.86,27.89", "--size", "48x48")
 		published := time.Now()
 		p.run("while (terrella.stats().version === %q) await new Promise((go) => setTimeout(go, 5)); await terrella.settled()", before.Version)
 		times = append(times, float64(time.Since(published).Milliseconds()))

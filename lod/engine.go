@@ -187,6 +187,7 @@ func (e *Engine) Tick(now time.Duration) {
 		e.sampler.Reset()
 		e.choose()
 		e.moveRings()
+		e.over.stale = e.over.stale || e.arriving() && len(e.over.layers) > 0 // passes are then too few to wait for
 		e.heights.Trim(e.budget.Tiles)
 	}
 	e.followLayers()

@@ -49,7 +49,7 @@ func (e *Engine) wantImage(l *layer, cell healpix.Key, n *node, b *bounds, certa
 	if seen.beyondHorizon || !certain && len(m.wanted) > 4*e.imageLimit() || m.certain > e.imageLimit() {
 		return
 	}
-	if cell.Level() > 0 && (!e.needsFinerImage(cell.Level()-1, seen) || m.sight.outside(b) > 1) {
+	if cell.Level() > 0 && (!e.needsFinerImage(cell.Level()-1, seen) || !m.sight.shows(n, b)) {
 		return
 	}
 	content, residency := l.tiles.Lookup(cell)
@@ -93,4 +93,20 @@ func (e *Engine) loadImages() {
 			m.crowded = m.crowded || !room
 		}
 	}
+}
+
+// shows reports whether some ground of a cell is in sight. The bounds of its chunks fit that far better than its own.
+func (s *sight) shows(n *node, b *bounds) bool {
+	if s.outside(b) > 1 || s.look(b).beyondHorizon {
+		return false
+	}
+	if n == nil || n.source == nil {
+		return true
+	}
+	for q := range n.quadrants {
+		if s.shows(n.onScreen(q), &n.quadrants[q]) {
+			return true
+		}
+	}
+	return false
 }

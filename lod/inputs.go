@@ -22,7 +22,7 @@ func (e *Engine) recordingLookup(key healpix.Key) (*terrain.Tile, terrain.Reside
 
 // fits reports whether building spec now would give the same chunk. Its gate must have passed.
 func (e *Engine) fits(ch *chunk, spec mesh.Spec) bool {
-	return ch != nil && ch.spec == spec && ch.planet.shapesLike(e.planet) && (ch.version == e.version || ch.digest == e.digest(ch))
+	return ch != nil && ch.spec == spec && ch.planet.shapesLike(e.planet, spec.Key.Level()) && (ch.version == e.version || ch.digest == e.digest(ch))
 }
 
 // digest hashes what a chunk can have read of its inputs. It looks far for shadows, so any patch nearby changes one of

@@ -14,8 +14,8 @@ import (
 
 const (
 	// layersInFlight bounds the requests for the tiles of layers. Each may be as large as ten of heights, so while the
-	// screen lacks ground there are only layersBesideHeights.
-	layersInFlight, layersBesideHeights = 48, 4
+	// screen lacks ground they get only the room that heights leave, or layersBesideHeights.
+	layersInFlight, layersBesideHeights = 160, 4
 	// layerPatience is how often such a tile may fail before the picture counts as final without it.
 	layerPatience = 2
 	// keptFeatureTiles is the number in a layer above which those not in use are evicted.
@@ -243,7 +243,8 @@ func (e *Engine) followLayers() {
 func (e *Engine) chooseLayers() {
 	m := &e.over
 	m.stale, m.stirred, m.sight, m.wanted = false, true, e.culled, m.wanted[:0]
-	if e.Frozen() {
+	// While the ground is coarse, the eye of the last pass may be far above the view's own.
+	if e.Frozen() || e.arriving() && e.waiting > 0 {
 		m.sight = e.sight
 	}
 	if len(e.drawn) > 0 {
@@ -337,16 +338,17 @@ func (e *Engine) awaits(entry *tiles.Entry) bool {
 
 func (e *Engine) askLayers() {
 	m := &e.over
-	room := layersInFlight
-	if e.waiting > 0 && e.requests.InFlight() > 0 {
-		room = layersBesideHeights
-	}
+	asked := 0
 	for _, entry := range m.entries {
 		if entry.Ticket() != 0 {
-			room--
+			asked++
 		}
 	}
-	for _, entry := range e.requests.Ask(m.entries, min(e.requests.InFlight()+room, MaxInFlight), e.now) {
+	room := layersInFlight
+	if e.waiting > 0 {
+		room = max(room-(e.requests.InFlight()-asked), layersBesideHeights)
+	}
+	for _, entry := range e.requests.Ask(m.entries, min(e.requests.InFlight()-asked+room, MaxInFlight), e.now) {
 		e.wants = append(e.wants, Want{Ticket(entry.Ticket()), entry.Cell, OnScreen})
 	}
 	// Patience with a tile may have run out since the last round, or begun again.

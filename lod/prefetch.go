@@ -56,8 +56,9 @@ func (e *Engine) moveRings() {
 	for l := 0; l <= level && centres[0] != 0; l++ {
 		start := len(e.ringKeys)
 		for _, centre := range centres {
-			around := centre.Ancestor(l).Neighbors()
-			for _, key := range append(around[:], centre.Ancestor(l)) {
+			ring, around := [9]healpix.Key{8: centre.Ancestor(l)}, centre.Ancestor(l).Neighbors()
+			copy(ring[:], around[:])
+			for _, key := range ring {
 				if key != 0 && !slices.Contains(e.ringKeys[start:], key) {
 					e.ringKeys = append(e.ringKeys, key)
 				}

@@ -44,9 +44,10 @@ func FinestChunkLevel(planet terrain.Manifest) int {
 	return level
 }
 
-// shapesLike reports whether the same tiles give the same chunks on both.
-func (p *planet) shapesLike(other *planet) bool {
-	return p.Radius == other.Radius && p.MaxLevel == other.MaxLevel && p.seaSeenFrom(terrain.MaxHeight) == other.seaSeenFrom(terrain.MaxHeight)
+// shapesLike reports whether the same tiles give the same chunks of a level on both.
+func (p *planet) shapesLike(other *planet, level int) bool {
+	return p.Radius == other.Radius && min(p.MaxLevel, level) == min(other.MaxLevel, level) &&
+		p.seaSeenFrom(terrain.MaxHeight) == other.seaSeenFrom(terrain.MaxHeight)
 }
 
 // spacing returns the metres between a chunk's lattice points.

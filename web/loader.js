@@ -2,6 +2,7 @@
 // The server puts this into the page's head, after wasm_exec.js.
 
 import { Bridge } from './bridge.js';
+import { dialEarly, fetchFloorEarly, wakeStorage } from './early.js';
 import { unpackProgram } from './unpack.js';
 
 (() => {
@@ -93,39 +94,25 @@ import { unpackProgram } from './unpack.js';
     poster.src = picture;
   }
 
-  /**
-   * Starts the viewer's first requests. It takes them over by path; internal/wire spells the same ones.
-   * A failure here is left for the viewer, which meets it again and can explain it.
-   * @returns {Map<string, Promise<Response> | WebSocket>}
-   */
+  /** Starts the viewer's first requests. */
   function connectEarly() {
+    /** @type {TerrellaLoader['early']} */
     const early = new Map();
     if (document.hidden) return early;
     const link = new URLSearchParams(location.hash.slice(1));
-    const channel = encodeURIComponent(link.get('channel') ?? '');
+    const channel = link.get('channel') ?? '';
 
-    const catalogPath = `api/channel?name=${channel}`;
-    const catalog = fetch(catalogPath, { cache: 'no-cache' });
-    early.set(catalogPath, catalog);
-    catalog.then((response) => response.clone().json()).then(({ planets, manifests, bundled }) => {
+    const catalogPath = `api/channel?name=${encodeURIComponent(channel)}`;
+    const answer = fetch(catalogPath, { cache: 'no-cache' });
+    early.set(catalogPath, answer);
+    answer.then((response) => response.clone().json()).then((catalog) => {
+      const { planets, manifests } = catalog;
       const planet = link.get('planet') ?? Object.keys(planets).sort()[0];
       if (planets[planet]) showPoster(`api/planets/${planet}/versions/${planets[planet]}/picture.jpg`, manifests[planet].title);
-      if (!planets[planet] || link.has('v') || localStorage.getItem('terrella.remembers')) return;
-      for (const part of bundled ? ['floor', 'index'] : ['floor']) {
-        const path = `api/planets/${planet}/versions/${planets[planet]}/${part}`;
-        early.set(path, fetch(path));
-        early.get(path).catch(() => {});
-      }
+      if (!link.has('v') && !localStorage.getItem('terrella.remembers')) fetchFloorEarly(early, document.baseURI, catalog, planet);
     }).catch(() => {});
-
-    const socketPath = `api/socket?protocol=__PROTOCOL__&channel=${channel}`;
-    try {
-      if (!isStatic) early.set(socketPath, new WebSocket(new URL(socketPath, document.baseURI).href.replace('http', 'ws')));
-      // The browser takes a while to start its storage.
-      indexedDB.databases().catch(() => {});
-    } catch {
-      // The viewer does without sockets or storage where they are forbidden.
-    }
+    if (!isStatic) dialEarly(early, document.baseURI, channel);
+    wakeStorage();
     return early;
   }
 

@@ -1,4 +1,5 @@
 import { Bridge } from '../bridge.js';
+import { wakeStorage } from '../early.js';
 import { addFrame } from './frame.js';
 import { checkArguments, linkKeys, sourceFolder } from './options.js';
 import { checkBrowser, compileProgram, workerScript } from './program.js';
@@ -58,6 +59,7 @@ async function startViewer(element, options, source, program, life) {
   const needs = /** @type {const} */ ([
     options.worker === false ? '' : workerScript(), openSource(source, options, life.signal), compileProgram(program),
   ]);
+  if (options.remember ?? true) wakeStorage();
   const [worker, { early, isStatic }, module] = await Promise.all(needs);
   life.signal.throwIfAborted();
   const runtime = newRuntime();

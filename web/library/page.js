@@ -1,11 +1,12 @@
-// The script of embed/, which mounts the library over the whole window and follows the link.
+// The script of embed/, which mounts the library over the whole window and follows the link. The page holds both, which
+// saves a round trip.
+import { mountWith } from './mount.js';
 
 try {
   const token = new URLSearchParams(location.search).get('token')?.replaceAll(' ', '+');
-  /** @type {import('./terrella.js')} */
-  const { mount } = await import(`./terrella.js${token ? `?token=${encodeURIComponent(token)}` : ''}`);
+  const ownProgram = () => new URL(`../__LIBRARY__${token ? `?token=${encodeURIComponent(token)}` : ''}`, document.baseURI);
   const link = location.hash;
-  const viewer = await mount(document.body, { source: '../', token, link });
+  const viewer = await mountWith(ownProgram, document.body, { source: '../', token, link });
   if (location.hash !== link) viewer.open(location.hash);
   addEventListener('hashchange', () => viewer.open(location.hash));
   Object.assign(window, { terrella: viewer });

@@ -1,3 +1,5 @@
+import { dialEarly, fetchFloorEarly } from '../early.js';
+
 /** @import { MountOptions } from './terrella.js' */
 
 const PROTOCOL = Number('__PROTOCOL__');
@@ -44,7 +46,7 @@ export async function fetchOrExplain(what, address, init) {
  * @param {AbortSignal} signal
  * @returns {Promise<{early: TerrellaLoader['early'], isStatic: boolean}>}
  */
-export async function openSource(folder, { token, channel, planet, version }, signal) {
+export async function openSource(folder, { token, channel, planet, version, link }, signal) {
   const what = `its source ${folder}`;
   const path = `api/channel?name=${encodeURIComponent(channel?.toLowerCase() ?? '')}`; // as internal/wire spells it
   const headers = new Headers(token ? { Authorization: `Bearer ${token}` } : {});
@@ -55,6 +57,7 @@ export async function openSource(folder, { token, channel, planet, version }, si
   });
   const response = await Promise.race([fetchOrExplain(what, new URL(path, folder), { cache: 'no-cache', headers, signal }), late])
     .finally(() => clearTimeout(timer));
+  /** @type {TerrellaLoader['early']} */
   const early = new Map([[path, Promise.resolve(response)]]);
   if (!response.ok && response.headers.has('Retry-After')) return { early, isStatic: false }; // the viewer waits for a busy server
 
@@ -76,12 +79,19 @@ export async function openSource(folder, { token, channel, planet, version }, si
   if (planet && !version && !planets.includes(planet.toLowerCase())) {
     throw new Error(`Terrella found no planet ${planet} at ${what}, ${planets.length ? `only ${planets.join(', ')}` : 'and no other'}.`);
   }
+  const linked = new URLSearchParams(link?.replace(/^[^#]*#/, ''));
+  if (!linked.has('channel') && !document.hidden) {
+    const shown = planet?.toLowerCase() ?? linked.get('planet') ?? planets.sort()[0];
+    if (!version && !linked.has('v')) fetchFloorEarly(early, folder, catalog, shown, { headers, signal });
+    if (!catalog.static) dialEarly(early, folder, channel?.toLowerCase() ?? '', token);
+    signal.addEventListener('abort', () => early.forEach((untaken) => untaken instanceof WebSocket && untaken.close()));
+  }
   return { early, isStatic: Boolean(catalog.static) };
 }
 
 /**
  * @param {string} text
- * @returns {{protocol: number, name: string, static?: boolean, planets?: object} | null}
+ * @returns {{protocol: number, name: string, static?: boolean, bundled?: boolean, planets: Record<string, string>} | null}
  */
 function parseCatalog(text) {
   try {

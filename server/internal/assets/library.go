@@ -18,7 +18,8 @@ type library struct {
 
 func (v *Viewer) readLibrary(files fs.FS, programPath string) error {
 	module, moduleErr := scripts.Library(files, "served.js")
-	script, scriptErr := scripts.Join(files, "web/library/page.js")
+	script, scriptErr := scripts.Library(files, "page.js")
+	script = strings.ReplaceAll(script, "__LIBRARY__", programPath)
 	page, pageErr := fs.ReadFile(files, "web/library/page.html")
 	v.library = library{
 		module: v.textFile("text/javascript", strings.ReplaceAll(module, "__LIBRARY__", programPath)),

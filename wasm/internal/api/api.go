@@ -16,6 +16,7 @@ import (
 	"github.com/terrella-viewer/terrella/internal/viewer/app/reporting"
 	"github.com/terrella-viewer/terrella/internal/viewer/app/scripting"
 	"github.com/terrella-viewer/terrella/internal/viewer/camera"
+	"github.com/terrella-viewer/terrella/lod"
 	"github.com/terrella-viewer/terrella/wasm/internal/browser"
 )
 
@@ -28,6 +29,8 @@ type calls struct {
 	// subscriptions has the function that ends each. They and the markers go by numbers up to lastID.
 	subscriptions map[int]func()
 	lastID        int
+	// given is kept here so that setView allocates nothing.
+	given lod.Camera
 }
 
 type call = func(a, b js.Value) any
@@ -93,8 +96,8 @@ func (c *calls) nextID() int {
 
 func (c *calls) setView(view, _ js.Value) any {
 	if isObject(view) {
-		given, _ := cameraOf(view)
-		c.viewer.SetView(given)
+		readCamera(&c.given, view)
+		c.viewer.SetView(c.given)
 	}
 	return nil
 }
@@ -116,7 +119,8 @@ func (c *calls) flyTo(view, options js.Value) any {
 	if !isObject(view) {
 		return refusal(expected)
 	}
-	to, unusable := cameraOf(view)
+	var to lod.Camera
+	unusable := readCamera(&to, view)
 	if foreign := foreignField(view); foreign != "" {
 		return refusal(expected + ", and no " + foreign)
 	}

@@ -12,17 +12,24 @@ import (
 	"github.com/terrella-viewer/terrella/terrain/healpix"
 )
 
-// These ask JavaScript what a value is, since js.Value.Type panics on a BigInt.
+// typeOf takes a BigInt, on which js.Value.Type panics, for a symbol. No call accepts either.
+func typeOf(value js.Value) (kind js.Type) {
+	defer func() { _ = recover() }()
+	kind = js.TypeSymbol
+	return value.Type()
+}
 
-func isObject(value js.Value) bool { return js.Global().Call("Object", value).Equal(value) }
+func isObject(value js.Value) bool {
+	return typeOf(value) == js.TypeObject || typeOf(value) == js.TypeFunction
+}
 
-func isString(value js.Value) bool { return js.Global().Call("String", value).Equal(value) }
+func isString(value js.Value) bool { return typeOf(value) == js.TypeString }
 
 func isAbsent(value js.Value) bool { return value.IsUndefined() || value.IsNull() }
 
 // number returns NaN for anything but a finite number.
 func number(value js.Value) float64 {
-	if value.IsUndefined() || !js.Global().Get("Number").Call("isFinite", value).Bool() {
+	if typeOf(value) != js.TypeNumber || math.IsInf(value.Float(), 0) {
 		return math.NaN()
 	}
 	return value.Float()
@@ -49,16 +56,16 @@ func placeOf(given js.Value) (place anchors.Place, ok bool) {
 	return place, ok && (isAbsent(given.Get("height")) || !math.IsNaN(place.Height))
 }
 
-// cameraOf has NaN for each field that is no number. unusable names one that was given all the same.
-func cameraOf(view js.Value) (c lod.Camera, unusable string) {
-	for _, field := range camera.Fields(&c) {
+// readCamera sets NaN for each field that is no number. unusable names one that was given all the same.
+func readCamera(c *lod.Camera, view js.Value) (unusable string) {
+	for _, field := range camera.Fields(c) {
 		given := view.Get(field.Name)
 		*field.Value = number(given)
 		if math.IsNaN(*field.Value) && !isAbsent(given) {
 			unusable = field.Name
 		}
 	}
-	return c, unusable
+	return unusable
 }
 
 // foreignField returns a field by which another library spells a view, and which would be left out without a word.

@@ -26,9 +26,9 @@ type HUD struct {
 	scaledAt    time.Duration
 	scaleStale  bool
 
-	minimap        *minimap
-	markedRevision int
-	markedAt       time.Duration
+	minimap              *minimap
+	markedRevision       int
+	markedAt, surveyedAt time.Duration
 
 	screen                              *ebiten.Image
 	scale                               float64

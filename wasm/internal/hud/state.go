@@ -14,7 +14,7 @@ import (
 
 const (
 	// These are the least times between two updates of the minimap, and of a moving scale bar.
-	markInterval  = time.Second
+	markInterval  = 3 * time.Second
 	scaleInterval = 500 * time.Millisecond
 	// headingStep moves the compass's needle by less than a pixel.
 	headingStep = 3
@@ -64,9 +64,10 @@ func (h *HUD) followScene() {
 	if drawnAt-h.scaledAt >= scaleInterval || first.Engine.Settled() {
 		h.MeasureScale()
 	}
-	if first.Planet() == h.minimap.planet && drawnAt-h.markedAt <= markInterval && !first.Engine.Settled() {
+	if first.Planet() == h.minimap.planet && drawnAt-h.surveyedAt <= markInterval && !first.Engine.Settled() {
 		return
 	}
+	h.surveyedAt = drawnAt
 	resurveyed := h.minimap.survey(first.Planet(), first.Engine.ShownTiles())
 	if resurveyed || v.Cache.Revision() != h.markedRevision {
 		h.markedRevision, h.markedAt = v.Cache.Revision(), drawnAt

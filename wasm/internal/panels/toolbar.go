@@ -27,9 +27,9 @@ type picker struct {
 func (p *Panels) wireToolbar() {
 	v := p.viewer
 	bind(p.page, func() picker { return picker{v.Served(), v.Link().Planet, p.Drops.State().Planet, v.Local()} }, p.showPlanets)
-	bind(p.page, p.title, func(title string) {
-		if title != "" {
-			browser.Document().Set("title", title)
+	bind(p.page, p.naming, func(planet naming) {
+		if planet.name != "" {
+			browser.Document().Set("title", wire.PageTitle(&terrain.Manifest{Name: planet.name, Title: planet.title}))
 		}
 	})
 	p.onField("planet", "change", func(field js.Value) {
@@ -74,18 +74,18 @@ func (p *Panels) showPlanets(state picker) {
 	p.part("planet").Set("value", chosen)
 }
 
-// title is the page's. It is empty until a planet is chosen.
-func (p *Panels) title() string {
+// naming is what the page's title is made of. It is empty until a planet is chosen.
+type naming struct{ name, title string }
+
+func (p *Panels) naming() naming {
 	name, first := p.viewer.Link().Planet, p.viewer.First()
 	switch served := p.viewer.Served(); {
-	case name == "":
-		return ""
 	case first.Engine != nil && first.Planet().Name == name:
-		return wire.PageTitle(first.Planet())
+		return naming{name, first.Planet().Title}
 	case served != nil:
-		return wire.PageTitle(&terrain.Manifest{Name: name, Title: served.Manifests[name].Title})
+		return naming{name, served.Manifests[name].Title}
 	}
-	return wire.PageTitle(&terrain.Manifest{Name: name})
+	return naming{name: name}
 }
 
 // menu is the part of the toolbar that is folded away, so that the rest fits in one row.

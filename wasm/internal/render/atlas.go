@@ -32,7 +32,7 @@ type atlas struct {
 func newAtlas(gl *device, slots int) *atlas {
 	a := &atlas{gl: gl, mostLayers: (slots-1)/layerSlots + 1}
 	// Half floats can be copied only where they can be drawn to.
-	if gl.Call("getExtension", "EXT_color_buffer_float").Truthy() || gl.Call("getExtension", "EXT_color_buffer_half_float").Truthy() {
+	if gl.drawsToHalfFloats {
 		a.resize((a.mostLayers + 3) / 4)
 	} else {
 		a.resize(a.mostLayers)

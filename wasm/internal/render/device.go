@@ -44,6 +44,7 @@ const (
 // that a pass can bind all that it needs, and pay only for what changes.
 type device struct {
 	js.Value
+	abilities
 	bytes, shorts, ints, floats js.Value
 	// farthest is the depth to clear to.
 	farthest js.Value
@@ -64,7 +65,8 @@ func newDevice(context js.Value) *device {
 	buffer := js.Global().Get("ArrayBuffer").New(stagingBytes)
 	view := func(kind string) js.Value { return js.Global().Get(kind).New(buffer) }
 	return &device{
-		Value: context, bytes: view("Uint8Array"), shorts: view("Uint16Array"), ints: view("Int32Array"), floats: view("Float32Array"),
+		Value: context, abilities: abilitiesOf(context),
+		bytes: view("Uint8Array"), shorts: view("Uint16Array"), ints: view("Int32Array"), floats: view("Float32Array"),
 		farthest: js.ValueOf([]any{1}), portion: make([]byte, portionBytes), methods: map[string]js.Value{},
 	}
 }

@@ -25,7 +25,6 @@ type Images struct {
 	// A tile gets its mipmaps in scratch, since generateMipmap on the array would make those of all tiles again.
 	array, scratch, framebuffer js.Value
 	allocated, slots            int
-	anisotropy                  float64
 }
 
 // NewImages drops all images, and makes room for as many of a number as the device allows. It calls wake after each
@@ -33,15 +32,7 @@ type Images struct {
 func (r *Renderer) NewImages(slots int, wake func()) *Images {
 	gl := r.gl
 	r.dropImages()
-	m := &Images{gl: gl, wake: wake, slots: slots, framebuffer: gl.Call("createFramebuffer")}
-	if most := gl.Call("getParameter", glMaxArrayTextureLayers); most.Truthy() {
-		m.slots = min(slots, most.Int())
-	}
-	if gl.Call("getExtension", "EXT_texture_filter_anisotropic").Truthy() {
-		if most := gl.Call("getParameter", glMaxTextureMaxAnisotropy); most.Truthy() {
-			m.anisotropy = min(most.Float(), mostAnisotropy)
-		}
-	}
+	m := &Images{gl: gl, wake: wake, slots: min(slots, gl.mostLayers), framebuffer: gl.Call("createFramebuffer")}
 	m.scratch = gl.newTexture(unitScratch, glTexture2D, glLinearMipmapLinear)
 	gl.Call("texStorage2D", glTexture2D, imageMipmaps, glRGBA8, terrain.ImageRes, terrain.ImageRes)
 	m.grow(min(firstImageSlots, m.slots))
@@ -109,8 +100,8 @@ func (m *Images) grow(slots int) {
 	m.array = gl.newTexture(unitImages, glTexture2DArray, glLinearMipmapLinear)
 	gl.Call("texParameteri", glTexture2DArray, glTextureWrapS, glClampToEdge)
 	gl.Call("texParameteri", glTexture2DArray, glTextureWrapT, glClampToEdge)
-	if m.anisotropy > 1 {
-		gl.Call("texParameterf", glTexture2DArray, glTextureMaxAnisotropy, m.anisotropy)
+	if gl.anisotropy > 1 {
+		gl.Call("texParameterf", glTexture2DArray, glTextureMaxAnisotropy, min(gl.anisotropy, mostAnisotropy))
 	}
 	gl.Call("texStorage3D", glTexture2DArray, imageMipmaps, glRGBA8, terrain.ImageRes, terrain.ImageRes, slots)
 	gl.Call("bindFramebuffer", glReadFramebuffer, m.framebuffer)

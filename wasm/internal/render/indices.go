@@ -29,8 +29,8 @@ type indexer interface {
 }
 
 func newIndexer(gl *device, triangles *triangles) indexer {
-	if extension := gl.Call("getExtension", "WEBGL_multi_draw"); extension.Truthy() {
-		m := &multiDrawn{gl: gl, triangles: triangles, multiDraw: browser.Method(extension, "multiDrawElementsWEBGL")}
+	if gl.multiDraw.Truthy() {
+		m := &multiDrawn{gl: gl, triangles: triangles, multiDraw: browser.Method(gl.multiDraw, "multiDrawElementsWEBGL")}
 		for _, b := range []*chunkBuffer{&m.main, &m.recent} {
 			b.Value, b.held = gl.Call("createBuffer"), make([]heldChunk, len(triangles.meshes))
 		}

@@ -17,8 +17,6 @@ type programs struct {
 	started map[shaders.Program]*program
 	// looks has those in use, the latest last.
 	looks []*shaders.Look
-	// compilesAside means that the browser can say whether a program is ready, without waiting for it.
-	compilesAside bool
 }
 
 type program struct {
@@ -34,7 +32,7 @@ type program struct {
 }
 
 func newPrograms(gl *device) *programs {
-	return &programs{gl: gl, started: map[shaders.Program]*program{}, compilesAside: gl.Call("getExtension", "KHR_parallel_shader_compile").Truthy()}
+	return &programs{gl: gl, started: map[shaders.Program]*program{}}
 }
 
 // keptLooks is enough for two views, each with the look that it leaves.
@@ -80,7 +78,7 @@ func (p *programs) readyOr(name shaders.Program, usual *program) *program {
 	if spare == nil {
 		return usual
 	}
-	if !spare.finished && p.compilesAside && !p.gl.Call("getProgramParameter", spare.Value, glCompletionStatus).Truthy() {
+	if !spare.finished && p.gl.compilesAside && !p.gl.Call("getProgramParameter", spare.Value, glCompletionStatus).Truthy() {
 		return usual
 	}
 	if err := spare.finish(); err != nil {

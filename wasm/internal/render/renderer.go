@@ -122,12 +122,7 @@ func (r *Renderer) SetColorMap(bitmap js.Value) {
 }
 
 // MaxImageSide returns the pixels that a colour map may have along a side.
-func (r *Renderer) MaxImageSide() int {
-	if size := r.gl.Call("getParameter", glMaxTextureSize); size.Truthy() {
-		return size.Int()
-	}
-	return 2048 // the context is lost, and every device has this much
-}
+func (r *Renderer) MaxImageSide() int { return r.gl.imageSide }
 
 // Prepare starts compiling the shaders for what an engine shows, so that it overlaps the wait for tiles.
 func (r *Renderer) Prepare(canvas picture.Canvas, engine *lod.Engine, overlays camera.Overlays) {

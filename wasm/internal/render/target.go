@@ -21,8 +21,8 @@ type target struct {
 	// asked is the canvas's size, and given that of its drawing buffer, which a device with low limits makes smaller.
 	asked, given      size
 	fitted, antialias bool
-	// shallow means that the canvas has too few bits of depth, and aside that the buffers below are in use.
-	shallow, aside            bool
+	// aside means that the buffers below are in use.
+	aside                     bool
 	framebuffer, color, depth js.Value
 	depthAttachments          js.Value
 	background                [3]int
@@ -41,11 +41,6 @@ func (t *target) fit(canvas picture.Canvas) {
 	if t.fitted && asked == t.asked && canvas.Quality.Antialias == t.antialias {
 		return
 	}
-	if !t.fitted {
-		gl.drawTo(js.Null())
-		bits := gl.Call("getParameter", glDepthBits)
-		t.shallow = bits.Truthy() && bits.Int() < depth.Bits
-	}
 	t.dropBuffers() // first, so that the old and the new are never there together
 	// Setting either side makes a new drawing buffer, even to the same number.
 	if asked.width != t.asked.width {
@@ -62,7 +57,7 @@ func (t *target) fit(canvas picture.Canvas) {
 			t.makeBuffers(samples)
 		}
 	}
-	if t.shallow && !t.aside {
+	if gl.depthBits < depth.Bits && !t.aside {
 		t.makeBuffers(0)
 	}
 }

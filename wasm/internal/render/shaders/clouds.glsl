@@ -9,13 +9,14 @@ float weatherAt(vec3 upward) {
     return broad.w * 0.42 + middling.w * 0.3 + noise(at * 9.3 + middling.xyz * 0.8).w * 0.2 + (CLOUD_COVER - 0.5) * 1.3;
 }
 
-// puffsAt sums some octaves, and leaves out those that are finer than a footprint.
-float puffsAt(vec3 upward, float footprint, int octaves) {
-    float size = 6000.0 * airScale(), strength = 0.5, sum = 0.0;
+// puffsAt sums some octaves, and leaves out those that are finer than a footprint. y is the sum of the first two.
+vec2 puffsAt(vec3 upward, float footprint, int octaves) {
+    float size = 6000.0 * airScale(), strength = 0.5;
+    vec2 sum = vec2(0.0);
     vec3 at = (upward * radius + clock * vec3(14.0, 9.0, 3.0)) / size;
     for (int i = 0; i < octaves && size * 0.6 > footprint; i++) {
         at = (2.0 * at + 2.0 * at.zxy - at.yzx) * (1.0 / 3.0);
-        sum += noise(at).w * strength * ramp(size * 0.6, size * 0.2, footprint);
+        sum += vec2(1.0, i < 2) * noise(at).w * strength * ramp(size * 0.6, size * 0.2, footprint);
         at *= 2.6;
         size /= 2.6;
         strength *= 0.52;
@@ -30,7 +31,7 @@ vec3 cloudOver(vec3 upward, float height) {
 
 // pastClouds returns the share of sunlight that gets to a height under a cloudOver. fray stands in for the finer puffs.
 float pastClouds(float weather, vec3 cloud, float height, float fray) {
-    return 1.0 - 0.55 * ramp(0.0, 0.3, weather + puffsAt(cloud, 0.0, 1) + 0.15 * fray) * step(height, cloudHeight());
+    return 1.0 - 0.55 * ramp(0.0, 0.3, weather + puffsAt(cloud, 0.0, 1).x + 0.15 * fray) * step(height, cloudHeight());
 }
 
 // cloudsAlong returns their colour on screen multiplied by their opacity, and sets their distance.
@@ -51,7 +52,8 @@ vec4 cloudsAlong(vec3 ray, out float distance) {
     if (opacity < 0.004) {
         return vec4(0.0);
     }
-    float depth = weatherAt(upward) + puffsAt(upward, footprint, 5);
+    vec2 puffs = puffsAt(upward, footprint, 5);
+    float depth = weatherAt(upward) + puffs.x;
     if (footprint > 300.0) {
         depth += (noise(upward * 190.0).w * 0.16 + noise(upward * 520.0).x * 0.11) * ramp(300.0, 3000.0, footprint);
     }
@@ -60,7 +62,7 @@ vec4 cloudsAlong(vec3 ray, out float distance) {
         return vec4(0.0);
     }
     // The side towards the sun is the brighter.
-    float relief = clamp(puffsAt(upward, footprint, 3) - puffsAt(upward + sun * (500.0 * airScale() / radius), footprint, 3), -0.25, 0.25);
+    float relief = clamp(puffs.y - puffsAt(upward + sun * (500.0 * airScale() / radius), footprint, 2).x, -0.25, 0.25);
     float lit = above > 0.0 ? 0.2 + 0.6 * max(sunHeight, 0.0) : mix(0.7, 0.22, ramp(0.05, 0.75, depth));
     vec3 light = CLOUD_COLOR * (sunlight(cloudHeight(), sunHeight) * lit * (1.0 + 1.8 * relief) + skyLight(sunHeight) * 0.9);
     return vec4(toDisplay(light), 1.0) * opacity;

@@ -1,7 +1,7 @@
 // waterLevel returns the height of the sea, or of a basin's lake, and one far below for a basin that has none.
 float waterLevel(vec3 upward) {
     float level = datum;
-#ifdef BASINS
+#if defined(BASINS) && defined(SEA)
     vec2 at = degrees(vec2(atan(upward.y, upward.x), asin(upward.z)));
 #define BASIN(middle, reach, own) if (all(lessThan(abs(mod(at - middle + 180.0, 360.0) - 180.0), reach))) level = own;
     BASINS
