@@ -91,8 +91,10 @@ func (v *Viewer) load(start, length time.Duration) {
 
 // followGround acts on what has just loaded.
 func (v *Viewer) followGround() {
-	if v.First().Engine.Arrived() {
+	if v.First().Engine.Progress() > lod.Blank {
 		v.startWorker()
+	}
+	if v.First().Engine.Arrived() {
 		v.graphics.screen.CompileSpareShaders()
 	}
 	v.followLayers()
@@ -115,7 +117,7 @@ func (v *Viewer) followGround() {
 	v.checkAltitude()
 }
 
-// startWorker is put off until the first view has arrived, which it would only hold up.
+// startWorker is put off until the first tiles have been asked for, and starts while they are on their way.
 func (v *Viewer) startWorker() {
 	if v.work.stopWorker != nil || v.StartWorker == nil {
 		return
