@@ -43,7 +43,7 @@ func balance(t *testing.T, replicas []*service) *service {
 	if !found {
 		t.Fatalf("the manual has no configuration for replicas; %v", err)
 	}
-	address := freeAddress(t)
+	address := testenv.FreeAddress(t)
 	local := strings.NewReplacer("10.0.0.1:8080", replicas[0].address(), "10.0.0.2:8080", replicas[1].address(), "listen 80;", "listen "+address+";")
 	return startNginx(t, t.TempDir(), address, 1, "access_log off; upstream replicas"+local.Replace(config))
 }

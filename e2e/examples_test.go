@@ -26,8 +26,7 @@ import (
 
 // readManual returns the examples of the README, the docs and every command's help, and that help by command.
 func readManual(t *testing.T) (manual examples.Manual, help map[string]string) {
-	pages, _ := filepath.Glob(filepath.Join(testenv.Root(), "docs", "*.md"))
-	for _, page := range append(pages, filepath.Join(testenv.Root(), "README.md")) {
+	for _, page := range manualPages() {
 		text, err := os.ReadFile(page)
 		if err != nil {
 			t.Fatal(err)

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/terrella-viewer/terrella/internal/testkit/testimage"
 	"github.com/terrella-viewer/terrella/terrain"
 	"github.com/terrella-viewer/terrella/terrain/healpix"
 	"github.com/terrella-viewer/terrella/terrain/store"
@@ -80,22 +81,34 @@ func BenchmarkPatchToScreen(b *testing.B) {
 	b.ReportMetric(slices.Max(builds)/float64(first.Built), "builds/opening-builds")
 }
 
-// The flight crosses 950 km of the generated planet, 600 m above the ground, and keeps meeting new ground.
+// The flight takes ten minutes at 300 m/s, 150 m above generated ground with woods, under an image that is coarse enough for
+// them to grow on.
 func BenchmarkMemoryOverALongFlight(b *testing.B) {
+	dir, image := b.TempDir()+"/store", b.TempDir()+"/ground.png"
+	terrella(b, "generate", "--store", dir, "--planet", "hills", "--level", "6")
+	if err := os.WriteFile(image, testimage.PNG(b, testimage.Draw(6000, 6000, speckle)), 0o644); err != nil {
+		b.Fatal(err)
+	}
+	terrella(b, "drape", image, "--store", dir, "--planet", "hills", "--bounds", "0,-27,54,27")
 	p := newBrowser(b).withoutPixels()
 	p.resize(1280, 720)
-	p.open(serve(b).URL, "planet=tessera&lat=44&lon=40&alt=6000&heading=90&pitch=-15")
-	var sizes []float64
-	for leg := range 20 {
-		p.run(`const lon = %d, alt = await terrella.heightAt(44, lon) + 600;
-			for (let i = 0; i < 20; i++) { terrella.setView({lon: lon + i / 2000, alt}); await nextFrames(1); }`, 40+2*leg)
-		sizes = append(sizes, float64(p.settle().stats().WebAssemblyBytes)/(1<<20))
+	p.open(serve(b, dir).URL, "planet=hills&lat=0&lon=1&alt=6000&heading=90&pitch=-10")
+	var wasm, gpu, triangles []float64
+	for range 10 {
+		p.run(`const from = terrella.getView().lon, begin = performance.now();
+			for (let seconds = 0, alt = 0; seconds < 60; seconds = (performance.now() - begin) / 1000) {
+				const lon = from + seconds * 300 / 3490;
+				terrella.heightAt(0, lon).then((height) => { alt = Math.max(height, 0) + 150; });
+				terrella.setView({lon, alt});
+				await nextFrames(1);
+			}`)
+		s := p.stats()
+		wasm, gpu, triangles = append(wasm, float64(s.WebAssemblyBytes)/(1<<20)), append(gpu, float64(s.GPUBytes)/(1<<20)), append(triangles, float64(s.Triangles))
 	}
-	b.Logf("MiB after each leg: %.0f", sizes)
-	s := p.stats()
-	b.ReportMetric(sizes[19], "wasm-MiB")
-	b.ReportMetric(sizes[19]/sizes[9], "end/halfway")
-	b.ReportMetric(float64(s.GPUBytes)/(1<<20), "gpu-MiB")
+	b.Logf("after each minute: MiB of WebAssembly %.0f and of graphics %.0f; triangles %.0f", wasm, gpu, triangles)
+	s := p.rest().stats()
+	b.ReportMetric(wasm[9]+gpu[9], "MiB")
+	b.ReportMetric((wasm[9]+gpu[9])/(wasm[4]+gpu[4]), "end/halfway")
 	b.ReportMetric(float64(s.Tiles), "tiles")
 	b.ReportMetric(eval[float64](p, "navigator.storage.estimate().then((e) => e.usageDetails.indexedDB)")/float64(s.StorageBytes), "disk/counted")
 }

@@ -155,13 +155,19 @@ func (p barePlanet) Manifest() terrain.Manifest {
 // The link is Lighthouse's slow mobile one. The first planet is the first frame that shows ground.
 func BenchmarkOpeningOnASlowLink(b *testing.B) {
 	page := serve(b, realEarth(b)).URL
-	p := newBrowser(b).withoutPixels()
-	p.resize(960, 540)
-	p.devtools("Network.enable", object{})
-	p.devtools("Network.emulateNetworkConditions", object{"offline": false, "latency": 150, "downloadThroughput": 1.6e6 / 8, "uploadThroughput": 750e3 / 8})
-	p.load(page + "#" + everest)
-	p.until("document.getElementById('curtain').hidden")
-	b.ReportMetric(eval[float64](p, "performance.getEntriesByName(document.getElementById('poster').src)[0].responseEnd")/1000, "s-to-picture")
-	b.ReportMetric(eval[float64](p, "performance.now()")/1000, "s-to-planet")
-	b.ReportMetric(eval[float64](p.settle(), "performance.now()")/1000, "s-to-final-detail")
+	for name, path := range map[string]string{"viewer": "", "library": "embed/"} {
+		b.Run(name, func(b *testing.B) {
+			p := newBrowser(b).withoutPixels()
+			p.resize(960, 540)
+			p.devtools("Network.enable", object{})
+			p.devtools("Network.emulateNetworkConditions", object{"offline": false, "latency": 150, "downloadThroughput": 1.6e6 / 8, "uploadThroughput": 750e3 / 8})
+			p.load(page + path + "#" + everest)
+			p.until("window.terrella?.stats().frames > 0")
+			b.ReportMetric(eval[float64](p, "performance.now()")/1000, "s-to-planet")
+			b.ReportMetric(eval[float64](p.settle(), "performance.now()")/1000, "s-to-final-detail")
+			if path == "" {
+				b.ReportMetric(eval[float64](p, "performance.getEntriesByName(document.getElementById('poster').src)[0].responseEnd")/1000, "s-to-picture")
+			}
+		})
+	}
 }

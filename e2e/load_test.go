@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/terrella-viewer/terrella/internal/testkit/load"
+	"github.com/terrella-viewer/terrella/internal/testkit/testenv"
 	"github.com/terrella-viewer/terrella/internal/testkit/testimage"
 	"github.com/terrella-viewer/terrella/internal/wire"
 	"github.com/terrella-viewer/terrella/terrain"
@@ -101,7 +102,7 @@ type flown struct {
 // fly has a crowd join over ramp, and publishes a patch as the last has joined. After as long again it kills the server.
 func (a airfield) fly(t testing.TB, ramp time.Duration) (result flown) {
 	a.TB = t
-	address := freeAddress(t)
+	address := testenv.FreeAddress(t)
 	server := a.serve(t, address)
 	crowd, began := load.Fly(t.Context(), server.URL, "hills", a.flights, a.resting, crowdSize, ramp), time.Now()
 	defer crowd.Close()
@@ -171,7 +172,7 @@ func BenchmarkBesideNginx(b *testing.B) {
 	}{{"steps", a.flights, 1}, {"bunches", load.Bunched(a.flights, bunch), bunch}} {
 		var theirs float64
 		b.Run(workload.name+"/nginx", func(b *testing.B) {
-			address := freeAddress(b)
+			address := testenv.FreeAddress(b)
 			nginx := startNginx(b, b.TempDir(), address, runtime.GOMAXPROCS(0), fmt.Sprintf(tileFiles, address, files))
 			theirs = rush(b, nginx, load.ByFile(address, workload.depth), workload.flights)
 		})

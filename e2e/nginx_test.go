@@ -14,15 +14,6 @@ import (
 	"github.com/terrella-viewer/terrella/internal/testkit/testenv"
 )
 
-func freeAddress(t testing.TB) string {
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer free.Close()
-	return free.Addr().String()
-}
-
 // startNginx runs the contents of an http block, which listens at address, with its own files in dir.
 func startNginx(t testing.TB, dir, address string, workers int, http string) *service {
 	t.Helper()

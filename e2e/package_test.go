@@ -175,7 +175,7 @@ func must[T any](value T, err error) T {
 
 // serveExamples runs Vite's development server over a copy of the examples, as the guide does.
 func serveExamples(t *testing.T) string {
-	project, address := newProject(t), freeAddress(t)
+	project, address := newProject(t), testenv.FreeAddress(t)
 	source := serve(t, "--allow-origin", "http://"+address).URL
 	for _, name := range must(filepath.Glob(filepath.Join(testenv.Root(), "examples", "*.*"))) {
 		if filepath.Ext(name) != ".json" {

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/terrella-viewer/terrella/internal/testkit/testenv"
 )
 
 // staticConfig serves a site as nginx does by default, and again as a host that ignores ranges and knows few types.
@@ -37,7 +39,7 @@ func stockTypes() string {
 
 // hostStatically returns the address of an nginx, and a function that counts the lines of its log with a prefix.
 func hostStatically(t *testing.T, site string) (url string, logged func(prefix string) int) {
-	dir, address := t.TempDir(), freeAddress(t)
+	dir, address := t.TempDir(), testenv.FreeAddress(t)
 	startNginx(t, dir, address, 1, fmt.Sprintf(staticConfig, address, site, stockTypes()))
 	return "http://" + address, func(prefix string) int {
 		log, _ := os.ReadFile(filepath.Join(dir, "access.log"))

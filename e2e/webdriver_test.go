@@ -212,13 +212,7 @@ type webKit struct {
 
 func newWebKit(t *testing.T) driver {
 	display := newDisplay(t)
-	// The driver cannot choose a port itself.
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	_, port, _ := net.SplitHostPort(listener.Addr().String())
-	listener.Close()
+	_, port, _ := net.SplitHostPort(testenv.FreeAddress(t))
 	launch(t, display, "WebKitWebDriver", "--host=127.0.0.1", "--port="+port)
 	w := &webKit{"http://127.0.0.1:" + port}
 	eventually(t, func() error { return w.call(http.MethodGet, "/status", nil, nil) })

@@ -1,7 +1,14 @@
 //go:build js && wasm
 
 // Command importer runs package dropped in a Web Worker, started by web/importer.js. It holds the worker's messages,
-// which docs/preview.md lists, and no logic of its own.
+// and no logic of its own. Each has a type, and they may be sent as soon as the worker is made.
+//
+//	in   import    files, options            abandons one that is running; options are as typed, by the flag's name
+//	out  progress  share                     from 0 to 1
+//	out  done      planet, notes, fields     a field is {key, label, value, example, choices}
+//	out  failed    message, field, fields    field is the key of the one that can cure it, or empty
+//	in   get       id, path                  a path of the server's HTTP API
+//	out  reply     id, status, body          503 if the program could not start, or has stopped
 package main
 
 import (

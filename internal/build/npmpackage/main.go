@@ -70,7 +70,7 @@ func contents(repository fs.FS, version string) (map[string][]byte, error) {
 	files := map[string][]byte{}
 	for name, source := range map[string]string{
 		"package.json": "web/library/package.json", "terrella.d.ts": "web/library/terrella.d.ts", "LICENSE": "LICENSE",
-		"README.md": "docs/library.md", "links.md": "docs/links.md",
+		"README.md": "docs/library.md", "links.md": "docs/links.md", "images/library.jpg": "docs/images/library.jpg",
 	} {
 		content, err := fs.ReadFile(repository, source)
 		if err != nil {

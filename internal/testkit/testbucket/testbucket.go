@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -79,13 +78,11 @@ func Start(t testing.TB) *Server {
 
 // portFlags gives each service a free port, and returns the address of the S3 one.
 func portFlags(t testing.TB) (flags []string, address string) {
+	free := testenv.FreeAddresses(t, 8)
 	for _, service := range []string{"master", "volume", "filer", "s3"} {
 		for _, flag := range []string{".port.grpc=", ".port="} {
-			listener, err := net.Listen("tcp", "127.0.0.1:0")
-			check(t, err)
-			defer listener.Close()
-			address = listener.Addr().String()
-			port := strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
+			address, free = free[0], free[1:]
+			_, port, _ := net.SplitHostPort(address)
 			flags = append(flags, "-"+service+flag+port)
 			if flag == ".port.grpc=" { // no flag moves the socket that SeaweedFS opens beside this port
 				t.Cleanup(func() { _ = os.Remove("/tmp/seaweedfs-" + service + "-grpc-" + port + ".sock") })

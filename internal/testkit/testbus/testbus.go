@@ -26,13 +26,13 @@ type Node struct {
 // Start returns a server that listens. The flags are those of nats-server.
 func Start(t testing.TB, flags ...string) *Node {
 	t.Helper()
-	return start(t, freeAddresses(t, 1)[0], flags)
+	return start(t, testenv.FreeAddress(t), flags)
 }
 
 // StartCluster returns three servers that are joining each other, and the URL that names them all.
 func StartCluster(t testing.TB) (nodes []*Node, url string) {
 	t.Helper()
-	addresses := freeAddresses(t, 6)
+	addresses := testenv.FreeAddresses(t, 6)
 	routes := "nats://" + strings.Join(addresses[3:], ",nats://")
 	for i, address := range addresses[:3] {
 		nodes = append(nodes, start(t, address, []string{
@@ -51,18 +51,6 @@ func start(t testing.TB, address string, flags []string) *Node {
 	t.Cleanup(n.Kill)
 	n.Restart()
 	return n
-}
-
-func freeAddresses(t testing.TB, count int) (addresses []string) {
-	for range count {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer listener.Close()
-		addresses = append(addresses, listener.Addr().String())
-	}
-	return addresses
 }
 
 // URL has no credentials.

@@ -4,14 +4,12 @@ package ogr
 
 import (
 	"archive/zip"
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -19,6 +17,7 @@ import (
 	"strings"
 
 	"github.com/terrella-viewer/terrella/terrain/contour"
+	"github.com/terrella-viewer/terrella/terrain/internal/confined"
 	"github.com/terrella-viewer/terrella/terrain/internal/crs"
 )
 
@@ -49,15 +48,12 @@ type Layer struct {
 type File struct {
 	Layers []Layer
 
-	path        string
-	environment []string
+	path     string
+	programs *confined.Programs
 }
 
-var (
-	driverLine = regexp.MustCompile(`(?m)^\s+(\S.*?) -[a-z, ]+- ?\(`)
-	// undefined matches what a GeoPackage has in place of no system.
-	undefined = regexp.MustCompile(`^[A-Z]+\["Undefined`)
-)
+// undefined matches what a GeoPackage has in place of no system.
+var undefined = regexp.MustCompile(`^[A-Z]+\["Undefined`)
 
 // Open lists the layers of a file. A GeoPackage that holds only rasters has none, nor has a zip file without a Shapefile.
 func Open(ctx context.Context, path string) (*File, error) {
@@ -65,21 +61,11 @@ func Open(ctx context.Context, path string) (*File, error) {
 	if err != nil || path == "" {
 		return new(File), err
 	}
-	for _, name := range []string{"ogrinfo", "ogr2ogr"} {
-		if _, err := exec.LookPath(name); err != nil {
-			return nil, fmt.Errorf("GDAL's %s is not on the PATH: install GDAL (apt install gdal-bin, brew install gdal, "+
-				"or OSGeo4W on Windows), or save the layer as GeoJSON in EPSG:4326", name)
-		}
-	}
-	f := &File{path: path, environment: append(os.Environ(),
-		"GDAL_SKIP=", "OGR_SKIP=", "CPL_VSIL_CURL_ALLOWED_FILENAME=none", "PROJ_NETWORK=OFF", "OGR_GEOJSON_MAX_OBJ_SIZE=0",
-		"LIBKML_RESOLVE_STYLE=yes", "LIBKML_EXTERNAL_STYLE=no",
-		// GeoJSON can give its coordinate system as a link. With a proxy of no known kind, no request starts.
-		"GDAL_HTTP_PROXY=none://none", "GDAL_HTTPS_PROXY=none://none", "no_proxy=", "NO_PROXY=")}
-	if err := f.confine(ctx); err != nil {
+	f := &File{path: path}
+	if err := f.findPrograms(ctx); err != nil {
 		return nil, err
 	}
-	summary, err := f.output(ctx, "ogrinfo", "-ro", "-so", "-al", "-nomd", path)
+	summary, err := f.programs.Output(ctx, "", "ogrinfo", "-ro", "-so", "-al", "-nomd", path)
 	if err != nil {
 		if _, statErr := os.Stat(path); statErr == nil && strings.EqualFold(filepath.Ext(path), ".gpkg") && strings.HasPrefix(summary, "FAILURE") {
 			return f, nil
@@ -126,27 +112,17 @@ func (f *File) IsKML() bool {
 	return extension == ".kml" || extension == ".kmz"
 }
 
-// confine turns off the other drivers, some of which open whatever a file names.
-func (f *File) confine(ctx context.Context) error {
-	list, err := f.output(ctx, "ogrinfo", "--formats")
-	if err != nil {
-		return err
-	}
-	allowed := []string{"GPKG", "ESRI Shapefile", "GeoJSON", "Memory", "MEM"}
+func (f *File) findPrograms(ctx context.Context) (err error) {
+	drivers := []string{"GPKG", "ESRI Shapefile", "GeoJSON", "Memory", "MEM"}
 	if f.IsKML() {
-		allowed = []string{"LIBKML", "KML", "GeoJSON", "Memory", "MEM"}
+		drivers = []string{"LIBKML", "KML", "GeoJSON", "Memory", "MEM"}
 	}
-	var skipped []string
-	for _, match := range driverLine.FindAllStringSubmatch(list, -1) {
-		if !slices.Contains(allowed, match[1]) {
-			skipped = append(skipped, match[1])
-		}
-	}
-	if !slices.Contains(skipped, "OGR_VRT") {
-		return errors.New("the list from ogrinfo --formats was not understood, so GDAL cannot be confined to local files")
-	}
-	f.environment = append(f.environment, "OGR_SKIP="+strings.Join(skipped, ","))
-	return nil
+	f.programs, err = confined.Find(ctx, confined.Options{
+		Names: []string{"ogrinfo", "ogr2ogr"}, Drivers: drivers, SkipVariable: "OGR_SKIP", Dangerous: "OGR_VRT",
+		Environment: []string{"OGR_GEOJSON_MAX_OBJ_SIZE=0", "LIBKML_RESOLVE_STYLE=yes", "LIBKML_EXTERNAL_STYLE=no"},
+		Failure:     "could not read it as a GeoPackage, a Shapefile, KML or GeoJSON", Alternative: ", or save the layer as GeoJSON in EPSG:4326",
+	})
+	return err
 }
 
 func parseLayer(name, summary string) Layer {
@@ -206,41 +182,6 @@ func (f *File) Convert(ctx context.Context, layer Layer, read func(text io.Reade
 		arguments = append(arguments, layer.Name)
 	}
 	var readErr error
-	err := f.run(ctx, func(out io.Reader) { readErr = read(out) }, "ogr2ogr", arguments...)
+	err := f.programs.Run(ctx, "", func(out io.Reader) { readErr = read(out) }, "ogr2ogr", arguments...)
 	return cmp.Or(err, readErr)
-}
-
-func (f *File) output(ctx context.Context, name string, arguments ...string) (string, error) {
-	var text []byte
-	err := f.run(ctx, func(out io.Reader) { text, _ = io.ReadAll(out) }, name, arguments...)
-	return string(text), err
-}
-
-// run fails on any error message, since some leave the exit status at 0.
-func (f *File) run(ctx context.Context, read func(io.Reader), name string, arguments ...string) error {
-	var messages bytes.Buffer
-	command := exec.CommandContext(ctx, name, arguments...)
-	command.Env, command.Stderr = f.environment, &messages
-	out, err := command.StdoutPipe()
-	if err == nil {
-		err = command.Start()
-	}
-	if err != nil {
-		return err
-	}
-	read(out)
-	_, _ = io.Copy(io.Discard, out)
-	err = command.Wait()
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
-	for line := range strings.Lines(messages.String()) {
-		if strings.HasPrefix(line, "ERROR") {
-			return fmt.Errorf("%s said %q", name, strings.TrimSpace(line))
-		}
-	}
-	if err != nil {
-		return fmt.Errorf("%s could not read it as a GeoPackage, a Shapefile, KML or GeoJSON: %.300s", name, cmp.Or(strings.TrimSpace(messages.String()), err.Error()))
-	}
-	return nil
 }

@@ -15,7 +15,7 @@ func (j *job) translateColors(ctx context.Context, d *dataset) (note string, err
 	if wkt := d.CoordinateSystem.WKT; wkt != "" {
 		flags = append(flags, "-a_srs", wkt)
 	}
-	_, err = j.run(ctx, "", "gdal_translate", append(flags, d.Path, j.output())...)
+	_, err = j.programs.Output(ctx, "", "gdal_translate", append(flags, d.Path, j.output())...)
 	return "was read by GDAL, as " + d.Driver, err
 }
 
@@ -37,6 +37,6 @@ func (j *job) warpColors(ctx context.Context, flags []string) error {
 		return fmt.Errorf("writing its pixels for GDAL: %w", err)
 	}
 	own := []string{"-srcalpha", "-dstalpha", "-co", "PHOTOMETRIC=RGB", "-co", "ALPHA=YES", input, j.output()}
-	_, err = j.run(ctx, "", "gdalwarp", slices.Concat(flags, own)...)
+	_, err = j.programs.Output(ctx, "", "gdalwarp", slices.Concat(flags, own)...)
 	return errors.Join(err, os.Remove(input))
 }

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/terrella-viewer/terrella/terrain/internal/confined"
 	"github.com/terrella-viewer/terrella/terrain/internal/crs"
 	"github.com/terrella-viewer/terrella/terrain/raster"
 	"github.com/terrella-viewer/terrella/terrain/raster/internal/band"
@@ -21,7 +22,7 @@ import (
 // temporary directory until it is closed.
 func Convert(ctx context.Context, file raster.File, reason error) (raster.Converted, error) {
 	request, _ := errors.AsType[*band.Request](reason)
-	commands, err := findCommands(ctx, request != nil && request.Colors)
+	programs, err := findPrograms(ctx, request != nil && request.Colors)
 	if err != nil {
 		return raster.Converted{}, fmt.Errorf("%w, and %w", reason, err)
 	}
@@ -33,7 +34,7 @@ func Convert(ctx context.Context, file raster.File, reason error) (raster.Conver
 	if err != nil {
 		return raster.Converted{}, err
 	}
-	j := &job{commands: commands, path: path, dir: dir, request: request}
+	j := &job{programs: programs, path: path, dir: dir, request: request}
 	result, err := j.convert(ctx)
 	var output *os.File
 	if err == nil {
@@ -48,7 +49,7 @@ func Convert(ctx context.Context, file raster.File, reason error) (raster.Conver
 
 // job is the conversion of one file.
 type job struct {
-	*commands
+	programs  *confined.Programs
 	path, dir string
 	// request is nil if the caller is not package raster, which then gets degrees in one step.
 	request *band.Request
@@ -153,7 +154,7 @@ type dataset struct {
 }
 
 func (j *job) describe(ctx context.Context, path string) (*dataset, error) {
-	text, err := j.run(ctx, "", "gdalinfo", "-json", "-noct", "-norat", path)
+	text, err := j.programs.Output(ctx, "", "gdalinfo", "-json", "-noct", "-norat", path)
 	if err != nil {
 		return nil, fmt.Errorf("GDAL could not open it, with VRT and network sources turned off: %w", err)
 	}
@@ -187,8 +188,8 @@ func (j *job) describe(ctx context.Context, path string) (*dataset, error) {
 }
 
 // spell returns a coordinate system in full, from its code, its well-known text or a .prj file.
-func (c *commands) spell(ctx context.Context, system string) (string, error) {
-	wkt, err := c.run(ctx, "", "gdalsrsinfo", "-o", "wkt2", "--single-line", system)
+func (j *job) spell(ctx context.Context, system string) (string, error) {
+	wkt, err := j.programs.Output(ctx, "", "gdalsrsinfo", "-o", "wkt2", "--single-line", system)
 	return strings.TrimSpace(wkt), err
 }
 
@@ -220,6 +221,6 @@ func (j *job) translate(ctx context.Context, d *dataset) (note string, err error
 	if wkt := d.CoordinateSystem.WKT; wkt != "" {
 		flags = append(flags, "-a_srs", wkt)
 	}
-	_, err = j.run(ctx, "", "gdal_translate", append(flags, d.Path, j.output())...)
+	_, err = j.programs.Output(ctx, "", "gdal_translate", append(flags, d.Path, j.output())...)
 	return note, err
 }

@@ -28,7 +28,7 @@ func (j *job) warpFile(ctx context.Context, d *dataset, place band.Georef) error
 	}
 	flags, err := j.warpFlags(ctx, d, place.System)
 	if err == nil {
-		_, err = j.run(ctx, "", "gdalwarp", slices.Concat(flags, heightFlags(), []string{d.Path, j.output()})...)
+		_, err = j.programs.Output(ctx, "", "gdalwarp", slices.Concat(flags, heightFlags(), []string{d.Path, j.output()})...)
 	}
 	return err
 }
@@ -61,7 +61,7 @@ func (j *job) warpRequested(ctx context.Context) (wkt string, err error) {
 	input := filepath.Join(j.dir, "samples.bil")
 	err = j.writeGrid(ctx, input)
 	if err == nil {
-		_, err = j.run(ctx, "", "gdalwarp", slices.Concat(flags, heightFlags(), []string{"-srcnodata", "nan", input, j.output()})...)
+		_, err = j.programs.Output(ctx, "", "gdalwarp", slices.Concat(flags, heightFlags(), []string{"-srcnodata", "nan", input, j.output()})...)
 	}
 	if err != nil {
 		return "", err
@@ -155,14 +155,14 @@ func number(v float64) string { return strconv.FormatFloat(v, 'f', -1, 64) }
 // extent is a grid in degrees.
 type extent struct{ west, south, east, north, lonStep, latStep float64 }
 
-func (c *commands) extent(ctx context.Context, d *dataset, target string) (extent, error) {
+func (j *job) extent(ctx context.Context, d *dataset, target string) (extent, error) {
 	t, width, height := d.GeoTransform, float64(d.Size[0]), float64(d.Size[1])
 	var probes [][2]float64
 	for i := range (lattice + 1) * (lattice + 1) {
 		x, y := float64(i%(lattice+1))/lattice*width, float64(i/(lattice+1))/lattice*height
 		probes = append(probes, [2]float64{t[0] + x*t[1] + y*t[2], t[3] + x*t[4] + y*t[5]})
 	}
-	places, err := c.transform(ctx, d.CoordinateSystem.WKT, target, probes)
+	places, err := j.transform(ctx, d.CoordinateSystem.WKT, target, probes)
 	if err != nil {
 		return extent{}, err
 	}
@@ -189,7 +189,7 @@ func (c *commands) extent(ctx context.Context, d *dataset, target string) (exten
 		reach := 2 * box.latStep * max(width, height) / lattice
 		box = extent{-180, max(-90, box.south-reach), 180, min(90, box.north+reach), 0, box.latStep}
 	}
-	poles, err := c.transform(ctx, target, d.CoordinateSystem.WKT, [][2]float64{{0, -90}, {0, 90}})
+	poles, err := j.transform(ctx, target, d.CoordinateSystem.WKT, [][2]float64{{0, -90}, {0, 90}})
 	if err != nil {
 		return extent{}, err
 	}
@@ -204,12 +204,12 @@ func (c *commands) extent(ctx context.Context, d *dataset, target string) (exten
 }
 
 // transform gives NaN for a point that has no image.
-func (c *commands) transform(ctx context.Context, from, to string, points [][2]float64) ([][2]float64, error) {
+func (j *job) transform(ctx context.Context, from, to string, points [][2]float64) ([][2]float64, error) {
 	var input strings.Builder
 	for _, p := range points {
 		fmt.Fprintln(&input, number(p[0]), number(p[1]))
 	}
-	text, err := c.run(ctx, input.String(), "gdaltransform", "-s_srs", from, "-t_srs", to, "-output_xy")
+	text, err := j.programs.Output(ctx, input.String(), "gdaltransform", "-s_srs", from, "-t_srs", to, "-output_xy")
 	if err != nil {
 		return nil, err
 	}
