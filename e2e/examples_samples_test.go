@@ -171,6 +171,7 @@ func (s *samples) localise(line string) string {
 		{`https://maps\.example\.com|(http://)?(localhost|127\.0\.0\.1):8080\b`, s.server},
 		{`https://tiles\.example\.org`, s.tiles},
 		{`https://((elevation|imagery)\.example\.org|s3\.amazonaws\.com)`, s.webMap},
+		{`--allow-origin http://localhost`, "--allow-origin http://127.0.0.1"},
 		{` --addr \S+`, ""},
 		{`terrella serve\b`, "$0 --addr 127.0.0.1:0"},
 		{`terrella preview\b`, "$0 --addr 127.0.0.1:0 --no-open"},

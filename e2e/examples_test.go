@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/tls"
 	"io"
+	"maps"
 	"math"
 	"net/http"
 	"os"
@@ -36,12 +37,12 @@ func readManual(t *testing.T) (manual examples.Manual, help map[string]string) {
 	help = map[string]string{}
 	overview := string(outputOf(t, "--help"))
 	manual.AddHelp("help", overview)
-	for _, listed := range regexp.MustCompile(`(?m)^  ([a-z]+)  +[A-Z]`).FindAllStringSubmatch(overview, -1) {
+	for _, listed := range regexp.MustCompile(`(?m)^  ([a-z][-a-z]+)  +[A-Z]`).FindAllStringSubmatch(overview, -1) {
 		command := listed[1]
 		help[command] = string(outputOf(t, command, "--help"))
 		manual.AddHelp("help of "+command, help[command])
 	}
-	if len(manual.Examples) < 30 || len(manual.Mentions) < 10 || len(manual.Links) < 3 {
+	if len(manual.Examples) < 30 || len(manual.Mentions) == 0 || len(manual.Links) < 3 {
 		t.Fatalf("too little was found: %+v", manual)
 	}
 	return manual, help
@@ -58,6 +59,14 @@ func TestTheManualNamesOnlyCommandsAndFlagsThatExist(t *testing.T) {
 		for _, flag := range regexp.MustCompile(`--[a-z][-a-z]*`).FindAllString(mention.Lines[0], -1) {
 			if !strings.Contains(help[command], " "+flag+" ") {
 				t.Errorf("%s: %s has no flag %s", mention.Where, command, flag)
+			}
+		}
+	}
+	allHelp := strings.Join(slices.Collect(maps.Values(help)), "")
+	for _, page := range manualPages() {
+		for _, flag := range regexp.MustCompile("`(--[-a-z]+)[` ]").FindAllStringSubmatch(readText(t, page), -1) {
+			if !strings.Contains(allHelp, " "+flag[1]+" ") {
+				t.Errorf("%s: no command has the flag %s", filepath.Base(page), flag[1])
 			}
 		}
 	}

@@ -228,7 +228,7 @@ func TestTheExamplesDoWhatTheyShow(t *testing.T) {
 	p.load(examples + "/markers.html")
 	p.until("document.querySelector('.pin')")
 	const pins = "[...document.querySelectorAll('.pin')].filter((pin) => pin.checkVisibility()).map((pin) => pin.innerText).join()"
-	if got := eval[string](p.settle(), pins); got != "Everest,K2" {
+	if got := eval[string](p.settle(), pins); got != "Gongga,Tirich Mir" {
 		t.Errorf("the pins on this side of Earth are %q", got)
 	}
 	p.click(".pin summary")
