@@ -53,7 +53,7 @@ func newGround(gl *device, programs *programs, chunks *Chunks, plants *plants) *
 
 func (g *ground) prepare(f *frame) error {
 	wanted := f.look
-	wanted.Shadows = f.field.Close
+	wanted.Shadows = f.expectsPlants()
 	g.programs.start(wanted)
 	wanted.Shadows = f.field.ShadowReach > 0 && f.field.Count() > 0
 	wet, err := g.programs.await(wanted)

@@ -84,7 +84,7 @@ func (p *plants) allocate() {
 
 func (p *plants) prepare(f *frame) (err error) {
 	field := &f.field
-	if field.Close {
+	if f.expectsPlants() {
 		p.programs.start(f.look.For(shaders.Planting), f.look.For(shaders.Plants), f.look.For(shaders.PlantShadows))
 	}
 	now := planting{f.look, f.Sun, f.Engine.Drape().Pass}

@@ -43,6 +43,9 @@ type frame struct {
 	moving bool
 }
 
+// expectsPlants says when to compile their shaders ahead of need. A view that is arriving needs the processor itself.
+func (f *frame) expectsPlants() bool { return f.field.Close && f.Engine.Arrived() }
+
 // view is what is kept from frame to frame for one Scene.
 type view struct {
 	gl *device
