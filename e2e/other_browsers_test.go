@@ -177,6 +177,7 @@ func (g guest) sameAsNative(page, fragment string) {
 // The page builds alone until the worker has started, so the camera keeps jumping to new ground.
 func (g guest) buildsInAWorker(page string) {
 	g.open(page, overHills)
+	g.until("terrella.stats().idle") // a view that is left at once starts no worker
 	random := rand.New(rand.NewPCG(1, 2))
 	var fragment string
 	eventually(g.T, func() error {

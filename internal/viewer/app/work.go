@@ -91,10 +91,8 @@ func (v *Viewer) load(start, length time.Duration) {
 
 // followGround acts on what has just loaded.
 func (v *Viewer) followGround() {
-	if v.First().Engine.Progress() > lod.Blank {
-		v.startWorker()
-	}
 	if v.First().Engine.Arrived() {
+		v.startWorker()
 		v.graphics.screen.CompileSpareShaders()
 	}
 	v.followLayers()
@@ -117,7 +115,7 @@ func (v *Viewer) followGround() {
 	v.checkAltitude()
 }
 
-// startWorker is put off until the first tiles have been asked for, and starts while they are on their way.
+// startWorker is put off until the first view has arrived, which on two cores it would only hold up.
 func (v *Viewer) startWorker() {
 	if v.work.stopWorker != nil || v.StartWorker == nil {
 		return
