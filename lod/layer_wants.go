@@ -129,8 +129,9 @@ func (e *Engine) askLayers() {
 		}
 	}
 	room := layersInFlight
-	if e.waiting > 0 {
-		room = max(room-(e.requests.InFlight()-asked), layersBesideHeights)
+	// Until most heights have come and have been traversed, the ground is an estimate, and so is what lies on it.
+	if e.waiting > 0 && (e.tilesCame || e.requests.InFlight()-asked > e.waiting/4) {
+		room = layersBesideHeights
 	}
 	for _, entry := range e.requests.Ask(m.entries, min(e.requests.InFlight()-asked+room, MaxInFlight), e.now) {
 		e.wants = append(e.wants, Want{Ticket(entry.Ticket()), entry.Cell, OnScreen})

@@ -12,7 +12,7 @@ import (
 
 const (
 	// layersInFlight bounds the requests for the tiles of layers. Each may be as large as ten of heights, so while the
-	// screen lacks ground they get only the room that heights leave, or layersBesideHeights.
+	// screen lacks most of its heights there are only layersBesideHeights.
 	layersInFlight, layersBesideHeights = 160, 4
 	// layerPatience is how often such a tile may fail before the picture counts as final without it.
 	layerPatience = 2

@@ -7,7 +7,7 @@ import (
 )
 
 // leewayAngle is in radians.
-const leewayAngle = 0.02
+const leewayAngle = 0.015
 
 // basinMargin is the degrees from which the depth of a basin no longer shows.
 const basinMargin = 1
