@@ -48,7 +48,11 @@ func newBrowser(t testing.TB, flags ...chromedp.ExecAllocatorOption) *tab {
 	if os.Geteuid() == 0 {
 		options = append(options, chromedp.NoSandbox)
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
+	life := 5 * time.Minute
+	if _, benchmark := t.(*testing.B); benchmark {
+		life = 20 * time.Minute
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), life)
 	t.Cleanup(cancel)
 	ctx, cancel = chromedp.NewExecAllocator(ctx, append(options, flags...)...)
 	t.Cleanup(cancel)
