@@ -85,14 +85,14 @@ func BenchmarkPatchToScreen(b *testing.B) {
 // them to grow on.
 func BenchmarkMemoryOverALongFlight(b *testing.B) {
 	dir, image := b.TempDir()+"/store", b.TempDir()+"/ground.png"
-	terrella(b, "generate", "--store", dir, "--planet", "hills", "--level", "6")
+	terrella(b, "generate", "--store", dir, "--planet", "hills", "--level", "7", "--radius", "200000")
 	if err := os.WriteFile(image, testimage.PNG(b, testimage.Draw(6000, 6000, speckle)), 0o644); err != nil {
 		b.Fatal(err)
 	}
-	terrella(b, "drape", image, "--store", dir, "--planet", "hills", "--bounds", "0,-27,54,27")
+	terrella(b, "drape", image, "--store", dir, "--planet", "hills", "--bounds", "21,-27,75,27")
 	p := newBrowser(b).withoutPixels()
 	p.resize(1280, 720)
-	p.open(serve(b, dir).URL, "planet=hills&lat=0&lon=1&alt=6000&heading=90&pitch=-10")
+	p.open(serve(b, dir).URL, "planet=hills&lat=0&lon=22&alt=6000&heading=90&pitch=-10")
 	var wasm, gpu, triangles []float64
 	for range 10 {
 		p.run(`const from = terrella.getView().lon, begin = performance.now();
