@@ -63,7 +63,7 @@ func Find(ctx context.Context, options Options) (*Programs, error) {
 		return nil, fmt.Errorf("the list from %s --formats was not understood, so GDAL cannot be confined to local files", options.Names[0])
 	}
 	// A list of raster drivers lacks OGR_VRT.
-	p.options.Environment = append(options.Environment, options.SkipVariable+"=OGR_VRT,"+strings.Join(skipped, ","))
+	p.options.Environment = append(p.options.Environment, options.SkipVariable+"=OGR_VRT,"+strings.Join(skipped, ","))
 	return p, nil
 }
 
