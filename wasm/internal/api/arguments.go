@@ -14,8 +14,11 @@ import (
 
 // typeOf takes a BigInt, on which js.Value.Type panics, for a symbol. No call accepts either.
 func typeOf(value js.Value) (kind js.Type) {
-	defer func() { _ = recover() }()
-	kind = js.TypeSymbol
+	defer func() {
+		if recover() != nil {
+			kind = js.TypeSymbol
+		}
+	}()
 	return value.Type()
 }
 
