@@ -3,6 +3,7 @@ package lod_test
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/terrella-viewer/terrella/internal/testkit/testplanet"
 	"github.com/terrella-viewer/terrella/lod"
@@ -53,5 +54,19 @@ func TestChunksKeptThroughAPatchAreThoseThatAFreshClientBuilds(t *testing.T) {
 				t.Errorf("%v: chunk %v is out of date", place, got[i].Key)
 			}
 		}
+	}
+}
+
+func TestAVersionWithOneMoreLevelKeepsTheChunksAboveIt(t *testing.T) {
+	w := newWorld(t, 1, testplanet.New(1, 32), roomy())
+	w.look(20, 30, 3e6, 0, -90)
+	w.settle()
+	shown, _ := w.engine.Shown()
+	deeper := *shown
+	deeper.MaxLevel++
+	w.engine.Invalidate("deeper", deeper, nil)
+	w.engine.Tick(time.Hour)
+	if w.engine.BuildNext() {
+		t.Error("a chunk was built again")
 	}
 }
