@@ -14,7 +14,7 @@ import (
 
 const (
 	// These are the least times between two updates of the minimap, and of a moving scale bar.
-	markInterval  = 3 * time.Second
+	markInterval  = time.Second
 	scaleInterval = 500 * time.Millisecond
 	// headingStep moves the compass's needle by less than a pixel.
 	headingStep = 3

@@ -68,14 +68,7 @@ func Attach(s *stage.Stage, features Features, root, scene js.Value) *Panels {
 	p.wireDocks()       // late, since the others may open one
 	p.wireSavePicture() // after the world has placed its labels
 
-	// Between the frames of a flight, the next one is soon enough.
-	updatedIn := 0
-	p.viewer.On(app.Stepped, func() {
-		if frames, _ := p.viewer.Frames(); frames != updatedIn || !p.viewer.FrameComing() {
-			updatedIn = frames
-			p.Update()
-		}
-	})
+	p.viewer.On(app.Stepped, p.Update)
 	p.viewer.On(app.Closing, func() {
 		p.Update()
 		p.listeners.Close()
