@@ -62,13 +62,17 @@ func TestTheManualNamesOnlyCommandsAndFlagsThatExist(t *testing.T) {
 			}
 		}
 	}
-	allHelp := strings.Join(slices.Collect(maps.Values(help)), "")
+	allHelp, checked := strings.Join(slices.Collect(maps.Values(help)), ""), 0
 	for _, page := range manualPages() {
 		for _, flag := range regexp.MustCompile("`(--[-a-z]+)[` ]").FindAllStringSubmatch(readText(t, page), -1) {
+			checked++
 			if !strings.Contains(allHelp, " "+flag[1]+" ") {
 				t.Errorf("%s: no command has the flag %s", filepath.Base(page), flag[1])
 			}
 		}
+	}
+	if checked < 10 {
+		t.Errorf("only %d flags were found", checked)
 	}
 }
 
