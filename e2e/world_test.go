@@ -97,6 +97,7 @@ func TestTwoBrowsersShareAWorld(t *testing.T) {
 	ada.click("#world-drop button")
 	ada.clickGround(480, 300)
 	ben.until("symbol('marker', 'Second')")
+	ada.until("symbol('marker', 'Second')")
 
 	// A double click picks up one marker, and moves no row.
 	ben.run("document.querySelector('#world-markers li:last-child').scrollIntoView()")
@@ -111,6 +112,7 @@ func TestTwoBrowsersShareAWorld(t *testing.T) {
 		t.Error("the rows moved")
 	}
 	ben.click("#world-markers [name=undo]")
+	ben.says("Put back: Second")
 	ada.until("symbol('marker', 'Second') && symbol('marker', %q)", note)
 	ben.click("#world-markers li:last-child [name=pick]")
 	ben.says("You picked up: " + note)

@@ -3,12 +3,17 @@ package world
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/go-gl/mathgl/mgl64"
 
 	"github.com/terrella-viewer/terrella/internal/wire"
+	"github.com/terrella-viewer/terrella/lod"
 	"github.com/terrella-viewer/terrella/terrain/healpix"
 )
+
+// newsPatience is how long the news of a marker that was put back may take. Of one far away, none comes.
+const newsPatience = 3 * time.Second
 
 // markers is the state of dropping, moving and picking them up.
 type markers struct {
@@ -19,6 +24,9 @@ type markers struct {
 	// pickedUp keeps their rows, so that no other slides under the pointer and each can be put back.
 	pickedUp   []Row
 	unanswered int
+	// putBack keeps their rows from the server's answer to its news, which come apart, but not past putBackUntil.
+	putBack      []Row
+	putBackUntil time.Duration
 }
 
 // AimDrop makes the next Shoot drop a marker.
@@ -92,8 +100,24 @@ func (w *World) PickUp(marker Row) {
 // PutBack undoes PickUp.
 func (w *World) PutBack(marker Row) {
 	w.act(marker.View, wire.Action{Verb: wire.Restore, Target: marker.ID}, func(wire.Thing) {
+		m := &w.markers
+		marker.PickedUp = false
+		m.putBack, m.putBackUntil = append(m.putBack, marker), w.viewer.Now()+newsPatience
 		w.status, w.lists = "Put back: "+marker.Name, nil
 	})
+}
+
+// stepPutBack lets go of the rows that need keeping no longer. The result is when to step again.
+func (w *World) stepPutBack() time.Duration {
+	m := &w.markers
+	if len(m.putBack) == 0 {
+		return lod.Never
+	}
+	m.putBack, w.lists = slices.DeleteFunc(m.putBack, func(row Row) bool {
+		s := w.visits[row.View]
+		return s == nil || s.Thing(row.ID) != nil || w.viewer.Now() >= m.putBackUntil
+	}), nil
+	return m.putBackUntil
 }
 
 // restorable returns the rows of the markers that were picked up, and forgets those that cannot be put back.

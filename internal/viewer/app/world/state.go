@@ -79,10 +79,10 @@ func (w *World) list() *Lists {
 			}
 		}
 	}
-	for _, gone := range w.restorable() {
+	for _, kept := range slices.Concat(w.markers.putBack, w.restorable()) {
 		lists.Markers = append(slices.DeleteFunc(lists.Markers, func(row Row) bool {
-			return row.ID == gone.ID && (row.View == gone.View || w.sameWorld())
-		}), gone)
+			return row.ID == kept.ID && (row.View == kept.View || w.sameWorld())
+		}), kept)
 	}
 	slices.SortStableFunc(lists.Markers, func(a, b Row) int { return cmp.Compare(b.ID, a.ID) })
 	return lists

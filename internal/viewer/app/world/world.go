@@ -158,7 +158,7 @@ func (w *World) step() {
 		}
 	}
 	w.keepFollowing()
-	w.stepAt = lod.Never
+	w.stepAt = w.stepPutBack()
 	for _, s := range w.visits {
 		if s == nil {
 			continue

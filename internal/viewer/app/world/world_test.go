@@ -87,12 +87,28 @@ func TestPickingUpKeepsTheRowAndCanBeUndone(t *testing.T) {
 		b.Until("answered", func() bool { return ben.world.State().Status == "You picked up: new" })
 		await(ben, "(new) old")
 		ben.world.PutBack(ben.lists().Markers[0])
-		await(ada, "new old")
-		await(ben, "new old")
+		b.Until("put the marker back", func() bool {
+			listed := names(ben.lists().Markers)
+			if listed == "old" {
+				t.Fatal("the row was gone between the answer and the news")
+			}
+			return listed == "new old" && ben.world.State().Status == "Put back: new" && names(ada.lists().Markers) == "new old"
+		})
 	}
 	if author := ada.lists().Markers[0].Author; author != "Ada" {
 		t.Errorf("the marker came back as %s's", author)
 	}
+
+	// No news comes of a marker that is put back from far away, and its row goes all the same.
+	ben.world.PickUp(ben.lists().Markers[0])
+	await(ada, "old")
+	away := ben.Camera()
+	away.Lat, away.Lon = -30, -160
+	ben.SetView(away)
+	await(ben, "(new)")
+	ben.world.PutBack(ben.lists().Markers[0])
+	await(ada, "new old")
+	await(ben, "")
 }
 
 func TestFollowingMakesNoPhantomAndEndsWithAReason(t *testing.T) {
