@@ -16,7 +16,7 @@ APIDIFF ?= .cache/apidiff-$(APIDIFF_VERSION)/apidiff
 # Nothing needs cgo, and with one setting all targets share Go's build cache.
 export CGO_ENABLED := 0
 
-.PHONY: build viewer install dist package run test lint api bench race clean
+.PHONY: build viewer install dist package run test detect-races lint api bench race clean
 
 build: viewer
 	go build -ldflags '-X main.version=$(VERSION)' -o bin/ ./cmd/terrella
@@ -40,9 +40,15 @@ run: BROTLI = 5
 run: build
 	bin/terrella serve --addr $(ADDR)
 
-test: BROTLI = 5
+# The tests of these mostly wait. They run beside the others, and only under the race detector, which hardly slows them.
+export WAITING := /(server|server/world|server/internal/.*|bucket|preview|fetch|doctor)$$
+
+test detect-races: BROTLI = 5
 test: viewer
 	sh scripts/test.sh
+
+detect-races: viewer
+	sh scripts/detect-races.sh
 
 # The packages outside wasm/ that have files for the browser alone. Part of their other code is unused there.
 JS_PACKAGES = $(sort $(dir $(shell find ./internal ./lod ./server ./terrain -name '*_js.go'; grep -rl --include='*.go' '^//go:build js' ./internal ./lod ./server ./terrain)))

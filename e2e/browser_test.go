@@ -20,6 +20,10 @@ import (
 // The viewport is small, since test machines draw in software.
 const width, height = 400, 240
 
+// browsersOwnPages are loaded at every start, for an address bar that no test uses, and take half of its work.
+const browsersOwnPages = "Translate,WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,InitialWebUI,WebUIReloadButton," +
+	"PreloadTopChromeWebUI,OptimizationHints,MediaRouter,SpareRendererForSitePerProcess"
+
 type object = map[string]any
 
 func findChromium(t testing.TB) string {
@@ -44,7 +48,8 @@ type tab struct {
 func newBrowser(t testing.TB, flags ...chromedp.ExecAllocatorOption) *tab {
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(findChromium(t)),
 		chromedp.Flag("use-angle", "swiftshader"), chromedp.Flag("enable-unsafe-swiftshader", true),
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true))
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("disable-features", browsersOwnPages))
 	if os.Geteuid() == 0 {
 		options = append(options, chromedp.NoSandbox)
 	}

@@ -41,24 +41,15 @@ have Xvfb || skip 'the tests in Firefox and WebKit. Install xvfb, and Mesa to dr
 # The linter runs vet, and running it here too would analyse every dependency again.
 run() { go test -vet=off "$@" || status=1; }
 
-# The tests of these mostly wait, so the race detector hardly slows them, and they need no other run.
-waiting='/(server|server/world|server/internal/.*|bucket|preview|fetch|doctor)$'
 packages=$(go list ./... | grep -v '/e2e$')
-
-# The others that start goroutines or share data between them.
-concurrent_packages() {
-  go list -f '{{.ImportPath}} {{join .Imports " "}}' ./internal/... ./server/... ./terrain/... |
-    grep -E ' (sync|golang.org/x/sync)' | cut -d ' ' -f 1 | grep -Ev "$waiting|/internal/(build|testkit)/"
-}
 
 status=0
 # shellcheck disable=SC2046,SC2086 # the lists are meant to split
 if [ "$(CGO_ENABLED='' go env CGO_ENABLED)" = 1 ]; then
-  race() { CGO_ENABLED=1 go test -vet=off -race "$@" || status=1; }
-  run -p 3 $(echo "$packages" | grep -Ev "$waiting")
-  race -p 3 $(echo "$packages" | grep -E "$waiting")
-  race -short $(concurrent_packages)
-  race -short -run 'Serve|Preview|Height' ./cmd/terrella # the other commands start no goroutine themselves
+  CGO_ENABLED=1 go test -vet=off -race -p 2 $(echo "$packages" | grep -E "$WAITING") &
+  detector=$!
+  run -p 3 $(echo "$packages" | grep -Ev "$WAITING")
+  wait "$detector" || status=1
 else
   run $packages
   skip 'the race detector. It needs a C compiler.'
@@ -70,8 +61,8 @@ if have node; then
   GOOS=js GOARCH=wasm go test -vet=off -short -trimpath -exec "'$PWD/.cache/runwasm'" ./lod/... ./terrain ./terrain/healpix || status=1
 fi
 
-# A browser that draws in software takes all cores, so a second one only fills its pauses.
-run -parallel 2 -timeout 40m ./e2e
+# A browser that draws in software takes all cores, so the others only fill its pauses.
+run -parallel 3 -timeout 40m ./e2e
 
 if [ -n "$skipped" ]; then
   echo "$skipped" >&2
