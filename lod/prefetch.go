@@ -6,6 +6,7 @@ import (
 
 	"github.com/go-gl/mathgl/mgl64"
 
+	"github.com/terrella-viewer/terrella/internal/neighborhood"
 	"github.com/terrella-viewer/terrella/internal/portable"
 	"github.com/terrella-viewer/terrella/lod/internal/tiles"
 	"github.com/terrella-viewer/terrella/terrain/healpix"
@@ -56,10 +57,8 @@ func (e *Engine) moveRings() {
 	for l := 0; l <= level && centres[0] != 0; l++ {
 		start := len(e.ringKeys)
 		for _, centre := range centres {
-			ring, around := [9]healpix.Key{8: centre.Ancestor(l)}, centre.Ancestor(l).Neighbors()
-			copy(ring[:], around[:])
-			for _, key := range ring {
-				if key != 0 && !slices.Contains(e.ringKeys[start:], key) {
+			for _, key := range neighborhood.Append(make([]healpix.Key, 0, 9), centre.Ancestor(l)) {
+				if !slices.Contains(e.ringKeys[start:], key) {
 					e.ringKeys = append(e.ringKeys, key)
 				}
 			}

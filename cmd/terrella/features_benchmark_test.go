@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/terrella-viewer/terrella/internal/layers"
 	"github.com/terrella-viewer/terrella/internal/sources"
 	"github.com/terrella-viewer/terrella/internal/testkit/testplanet"
 	"github.com/terrella-viewer/terrella/terrain"
@@ -40,7 +39,7 @@ func logLevels(b *testing.B, dir string) error {
 		return err
 	}
 	var levels [terrain.MaxLevel + 1]struct{ tiles, bytes, largest int }
-	err = layers.Walk(b.Context(), planet, "map", func(key healpix.Key, encoded []byte) error {
+	err = testplanet.WalkLayer(b.Context(), planet, "map", func(key healpix.Key, encoded []byte) error {
 		l := &levels[key.Level()]
 		l.tiles, l.bytes, l.largest = l.tiles+1, l.bytes+len(encoded), max(l.largest, len(encoded))
 		return nil

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/terrella-viewer/terrella/internal/layers"
 	"github.com/terrella-viewer/terrella/internal/sources"
 	"github.com/terrella-viewer/terrella/internal/testkit/testenv"
 	"github.com/terrella-viewer/terrella/internal/testkit/testplanet"
@@ -36,7 +35,7 @@ func (w testStore) addTestLayer() {
 	draft, err := s.NewDraft(w.Context(), "p", version)
 	w.ensure(err)
 	defer draft.Close()
-	w.ensure(layers.Walk(w.Context(), testplanet.New(1, 2).Draped(0), testplanet.Layer, func(key healpix.Key, encoded []byte) error {
+	w.ensure(testplanet.WalkLayer(w.Context(), testplanet.New(1, 2).Draped(0), testplanet.Layer, func(key healpix.Key, encoded []byte) error {
 		return draft.PutLayerTile("color", key, encoded)
 	}))
 	manifest := planet.Manifest()

@@ -16,8 +16,8 @@ import (
 	"github.com/terrella-viewer/terrella/internal/game"
 	"github.com/terrella-viewer/terrella/internal/game/modifiers"
 	"github.com/terrella-viewer/terrella/internal/importer/stage"
-	"github.com/terrella-viewer/terrella/internal/layers"
 	"github.com/terrella-viewer/terrella/internal/testkit/testgame"
+	"github.com/terrella-viewer/terrella/internal/testkit/testplanet"
 	"github.com/terrella-viewer/terrella/terrain"
 	"github.com/terrella-viewer/terrella/terrain/dyingstar"
 	"github.com/terrella-viewer/terrella/terrain/healpix"
@@ -77,7 +77,7 @@ func TestEveryFeatureOfTheSampleIsInALayerOnce(t *testing.T) {
 	got, labels := map[string]int{}, map[string]int{}
 	for _, layer := range planet.Manifest().Layers {
 		ids := map[uint64]bool{}
-		err := layers.Walk(t.Context(), planet, layer.Name, func(key healpix.Key, encoded []byte) error {
+		err := testplanet.WalkLayer(t.Context(), planet, layer.Name, func(key healpix.Key, encoded []byte) error {
 			tile, err := features.Decode(key, encoded)
 			for _, f := range must(tile, err)(t).Features {
 				ids[f.ID] = true

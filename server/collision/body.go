@@ -5,6 +5,7 @@ import (
 
 	"github.com/go-gl/mathgl/mgl64"
 
+	"github.com/terrella-viewer/terrella/internal/neighborhood"
 	"github.com/terrella-viewer/terrella/lod"
 	"github.com/terrella-viewer/terrella/terrain"
 	"github.com/terrella-viewer/terrella/terrain/healpix"
@@ -138,7 +139,7 @@ func (b *Body) spread(afresh bool) {
 	var keys []healpix.Key
 	for i, cell := range path {
 		if cell != 0 && (i == 0 || cell != path[i-1]) {
-			keys = appendAround(keys, cell)
+			keys = neighborhood.Append(keys, cell)
 		}
 	}
 	b.claimed.replace(g, keys)

@@ -16,6 +16,7 @@ import (
 
 	"github.com/go-gl/mathgl/mgl64"
 
+	"github.com/terrella-viewer/terrella/internal/neighborhood"
 	"github.com/terrella-viewer/terrella/internal/testkit/testplanet"
 	"github.com/terrella-viewer/terrella/terrain"
 	"github.com/terrella-viewer/terrella/terrain/generator"
@@ -217,7 +218,7 @@ func TestAnInvalidationRebuildsOnlyTheAffectedShapes(t *testing.T) {
 		second := wait(t, g)
 		for key, shape := range m.shapes {
 			truthOf(newer).check(t, shape)
-			if shape != shapes[key] && !slices.Contains(appendAround(nil, place.Key(4)), key) {
+			if shape != shapes[key] && !slices.Contains(neighborhood.Append(nil, place.Key(4)), key) {
 				t.Errorf("%s: shape %v was rebuilt", name, key)
 			}
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/go-gl/mathgl/mgl64"
 	"go.uber.org/goleak"
 
+	"github.com/terrella-viewer/terrella/internal/neighborhood"
 	"github.com/terrella-viewer/terrella/internal/testkit/testplanet"
 	"github.com/terrella-viewer/terrella/terrain"
 	"github.com/terrella-viewer/terrella/terrain/healpix"
@@ -163,7 +164,7 @@ func (tr truth) appendCell(triangles []triangle, cell healpix.Key) []triangle {
 // surfaceAt returns the height of the triangles of a level under a position.
 func (tr truth) surfaceAt(position mgl64.Vec3, level int) float64 {
 	var triangles []triangle
-	for _, cell := range appendAround(nil, healpix.PointFromVector(position).Key(level+5)) {
+	for _, cell := range neighborhood.Append(nil, healpix.PointFromVector(position).Key(level+5)) {
 		triangles = tr.appendCell(triangles, cell)
 	}
 	up := position.Normalize()

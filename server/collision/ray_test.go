@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-gl/mathgl/mgl64"
 
+	"github.com/terrella-viewer/terrella/internal/neighborhood"
 	"github.com/terrella-viewer/terrella/internal/testkit/testplanet"
 	"github.com/terrella-viewer/terrella/terrain"
 	"github.com/terrella-viewer/terrella/terrain/healpix"
@@ -104,7 +105,7 @@ func TestNothingSlipsThroughAVertexOrAnEdge(t *testing.T) {
 		for _, place := range awkwardPlaces() {
 			must(g.Pin(place, 0))
 			wait(t, g)
-			for _, cell := range appendAround(nil, place.Key(level+5)) {
+			for _, cell := range neighborhood.Append(nil, place.Key(level+5)) {
 				for i := range 9 {
 					p := cell.Point(float64(i%3)/2, float64(i/3)/2)
 					height, ok := g.Height(p)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-gl/mathgl/mgl64"
 
+	"github.com/terrella-viewer/terrella/internal/neighborhood"
 	"github.com/terrella-viewer/terrella/lod/mesh"
 	"github.com/terrella-viewer/terrella/terrain"
 	"github.com/terrella-viewer/terrella/terrain/healpix"
@@ -131,7 +132,7 @@ func (s *shaper) build(key healpix.Key) *Shape {
 	}
 	if level < key.Level() {
 		// A later version may add a level. It changes this shape only by having one of these tiles.
-		for _, finer := range appendAround(nil, key.Ancestor(level+1)) {
+		for _, finer := range neighborhood.Append(nil, key.Ancestor(level+1)) {
 			s.inputs = append(s.inputs, input{key: finer})
 		}
 	}
@@ -149,15 +150,4 @@ func (s *shaper) confirms(shape *Shape) bool {
 		tile, residency := s.lookup(in.key)
 		return residency == terrain.Unknown || s.fingerprint(shape.key, tile) != in.fingerprint
 	})
-}
-
-// appendAround appends a cell and its neighbours.
-func appendAround(keys []healpix.Key, key healpix.Key) []healpix.Key {
-	keys = append(keys, key)
-	for _, neighbor := range key.Neighbors() {
-		if neighbor != 0 {
-			keys = append(keys, neighbor)
-		}
-	}
-	return keys
 }

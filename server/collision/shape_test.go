@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/terrella-viewer/terrella/internal/neighborhood"
 	"github.com/terrella-viewer/terrella/internal/testkit/testplanet"
 	"github.com/terrella-viewer/terrella/terrain"
 	"github.com/terrella-viewer/terrella/terrain/healpix"
@@ -15,7 +16,7 @@ func TestAFingerprintCoversEverySampleThatAShapeReads(t *testing.T) {
 	random := rand.New(rand.NewPCG(7, 7))
 	for i := range 240 {
 		planet := testplanet.New(uint64(i), []int{2, 5, 13}[i%3])
-		around := appendAround(nil, awkwardPlaces()[i%8].Key(random.IntN(11)))
+		around := neighborhood.Append(nil, awkwardPlaces()[i%8].Key(random.IntN(11)))
 		chunk := around[random.IntN(len(around))]
 		shape := newShaper(planet.Manifest(), planet.Lookup).build(chunk)
 		spoilt := newShaper(planet.Manifest(), func(key healpix.Key) (*terrain.Tile, terrain.Residency) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-gl/mathgl/mgl64"
 
+	"github.com/terrella-viewer/terrella/internal/neighborhood"
 	"github.com/terrella-viewer/terrella/terrain"
 	"github.com/terrella-viewer/terrella/terrain/healpix"
 )
@@ -125,7 +126,7 @@ func cover(level int, overlaps func(healpix.Key) bool) (keys []healpix.Key, ok b
 		switch {
 		case found > MaxShapes || !overlaps(cell):
 		case cell.Level() == level:
-			keys = appendAround(keys, cell)
+			keys = neighborhood.Append(keys, cell)
 			found++
 		default:
 			for q := range 4 {

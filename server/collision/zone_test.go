@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-gl/mathgl/mgl64"
 
+	"github.com/terrella-viewer/terrella/internal/neighborhood"
 	"github.com/terrella-viewer/terrella/internal/testkit/testplanet"
 	"github.com/terrella-viewer/terrella/terrain/healpix"
 )
@@ -23,7 +24,7 @@ func TestAZoneHasEveryPlaceInItAndLittleElse(t *testing.T) {
 		for range 4000 {
 			// Edges and corners come up often.
 			p := pick(func() float64 { return min(max(1.2*random.Float64()-0.1, 0), 1) })
-			seen = appendAround(seen, p.Key(level))
+			seen = neighborhood.Append(seen, p.Key(level))
 		}
 		seen = distinct(seen)
 		missing := slices.ContainsFunc(seen, func(key healpix.Key) bool { _, found := slices.BinarySearch(keys, key); return !found })

@@ -8,6 +8,7 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"github.com/terrella-viewer/terrella/internal/neighborhood"
 	"github.com/terrella-viewer/terrella/terrain"
 	"github.com/terrella-viewer/terrella/terrain/healpix"
 )
@@ -148,12 +149,9 @@ func (r *resampler) ground(ctx context.Context, key healpix.Key) (heights []floa
 }
 
 func anyTileAround(ctx context.Context, reader *terrain.Reader, key healpix.Key) (bool, error) {
-	around := key.Neighbors()
-	for _, near := range append(around[:], key) {
-		if near.Valid() {
-			if _, err := reader.Tile(ctx, near); !errors.Is(err, terrain.ErrAbsent) {
-				return err == nil, err
-			}
+	for _, near := range neighborhood.Append(nil, key) {
+		if _, err := reader.Tile(ctx, near); !errors.Is(err, terrain.ErrAbsent) {
+			return err == nil, err
 		}
 	}
 	return false, nil

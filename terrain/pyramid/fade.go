@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/terrella-viewer/terrella/internal/neighborhood"
 	"github.com/terrella-viewer/terrella/terrain/healpix"
 )
 
@@ -127,11 +128,7 @@ func (g *ground) offset(ctx context.Context, index int, key healpix.Key) (*grid,
 
 func (g *ground) blurredDifference(ctx context.Context, index int, key healpix.Key) (*difference, error) {
 	found := map[healpix.Key][3]*grid{}
-	around := key.Neighbors()
-	for _, near := range append(around[:], key) {
-		if !near.Valid() {
-			continue
-		}
+	for _, near := range neighborhood.Append(nil, key) {
 		d, err := g.difference(ctx, index, near)
 		if err != nil {
 			return nil, err

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/terrella-viewer/terrella/internal/neighborhood"
 	"github.com/terrella-viewer/terrella/terrain"
 	"github.com/terrella-viewer/terrella/terrain/healpix"
 )
@@ -170,9 +171,8 @@ func (r *run) announce(ctx context.Context, n *node) error {
 		}
 	}
 	var interested []healpix.Key
-	around := n.key.Neighbors()
-	for _, key := range append(around[:], n.key) {
-		if key.Valid() && r.branches(key) {
+	for _, key := range neighborhood.Append(nil, n.key) {
+		if r.branches(key) {
 			interested = append(interested, key)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/terrella-viewer/terrella/internal/features"
 	"github.com/terrella-viewer/terrella/internal/game/modifiers"
+	"github.com/terrella-viewer/terrella/internal/neighborhood"
 	"github.com/terrella-viewer/terrella/terrain/healpix"
 )
 
@@ -105,11 +106,8 @@ func (l *landforms) in(ctx context.Context, cell healpix.Key) (field, error) {
 
 // reach reports whether any lies within some degrees of arc of a cell, which are less than its side.
 func (l *landforms) reach(ctx context.Context, cell healpix.Key, margin float64) (bool, error) {
-	bounds, neighbors, seen := features.Bounds(cell), cell.Neighbors(), map[healpix.Key]bool{}
-	for _, near := range append([]healpix.Key{cell}, neighbors[:]...) {
-		if !near.Valid() {
-			continue
-		}
+	bounds, seen := features.Bounds(cell), map[healpix.Key]bool{}
+	for _, near := range neighborhood.Append(nil, cell) {
 		// The margin is for the samples of the level above, so those tiles are asked.
 		near = near.Ancestor(min(near.Level()-1, l.level))
 		if seen[near] {

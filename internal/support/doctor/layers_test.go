@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/terrella-viewer/terrella/internal/layers"
 	"github.com/terrella-viewer/terrella/internal/support/doctor"
 	"github.com/terrella-viewer/terrella/internal/testkit/testplanet"
 	"github.com/terrella-viewer/terrella/server"
@@ -18,7 +17,7 @@ func TestADamagedLayer(t *testing.T) {
 	c, image := newClinic(t), testplanet.New(1, 8).Draped(1)
 	c.publish(func(draft *store.Draft, m *terrain.Manifest) {
 		m.Layers = []terrain.Layer{{Name: testplanet.Layer, Kind: terrain.ImageLayer}}
-		check(t, layers.Walk(t.Context(), image, testplanet.Layer, func(key healpix.Key, encoded []byte) error {
+		check(t, testplanet.WalkLayer(t.Context(), image, testplanet.Layer, func(key healpix.Key, encoded []byte) error {
 			return draft.PutLayerTile(testplanet.Layer, key, encoded)
 		}))
 	})

@@ -3,6 +3,7 @@ package meshing
 import (
 	"slices"
 
+	"github.com/terrella-viewer/terrella/internal/neighborhood"
 	"github.com/terrella-viewer/terrella/lod"
 	"github.com/terrella-viewer/terrella/lod/mesh"
 	"github.com/terrella-viewer/terrella/terrain"
@@ -109,9 +110,8 @@ func (d *Dispatcher) stockFor(planet *terrain.Manifest) uint8 {
 // supply sends what the gate has let a cell pass with, and the Worker lacks.
 func (d *Dispatcher) supply(stock uint8, cell healpix.Key, lookup terrain.Lookup) {
 	for tiles := d.ledgers[stock].tiles; cell.Valid() && !tiles[cell]; cell = cell.Parent() {
-		around := cell.Neighbors()
-		for _, key := range append(around[:], cell) {
-			if _, sent := tiles[key]; sent || key == 0 {
+		for _, key := range neighborhood.Append(make([]healpix.Key, 0, 9), cell) {
+			if _, sent := tiles[key]; sent {
 				continue
 			}
 			tiles[key] = false

@@ -11,6 +11,7 @@ import (
 	"github.com/go-gl/mathgl/mgl64"
 
 	"github.com/terrella-viewer/terrella/internal/look"
+	"github.com/terrella-viewer/terrella/internal/neighborhood"
 	"github.com/terrella-viewer/terrella/lod"
 	"github.com/terrella-viewer/terrella/terrain"
 	"github.com/terrella-viewer/terrella/terrain/healpix"
@@ -98,11 +99,8 @@ func (f *Field) Update(ground Ground, frame *lod.Frame, lines float64) {
 		level--
 	}
 	home := under.Key(max(level, 0))
-	f.visit(home)
-	for _, key := range home.Neighbors() {
-		if key.Valid() {
-			f.visit(key)
-		}
+	for _, key := range neighborhood.Append(make([]healpix.Key, 0, 9), home) {
+		f.visit(key)
 	}
 	f.trim()
 }

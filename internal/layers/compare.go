@@ -4,33 +4,11 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/terrella-viewer/terrella/terrain"
 	"github.com/terrella-viewer/terrella/terrain/healpix"
 )
-
-// Walk visits every tile of a layer, each before those below it. It reads them with ReadNamed.
-func Walk(ctx context.Context, planet terrain.Planet, name string, visit func(key healpix.Key, encoded []byte) error) error {
-	layer, found := planet.Manifest().Layer(name)
-	if !found {
-		return fmt.Errorf("layer %.64q: %w", name, terrain.ErrNotFound)
-	}
-	return descend(ctx, func(key healpix.Key) (uint8, error) {
-		if !layer.HasFace(key.Face()) {
-			return 0, nil
-		}
-		encoded, children, err := ReadNamed(ctx, planet, layer, key)
-		switch {
-		case errors.Is(err, terrain.ErrAbsent):
-			return 0, nil
-		case err != nil:
-			return 0, err
-		}
-		return children, visit(key, encoded)
-	})
-}
 
 // Compare returns the keys in which a layer of two planets differs. It reads every tile of both.
 func Compare(ctx context.Context, from, to terrain.Planet, layer string) (terrain.Ranges, error) {
