@@ -85,8 +85,7 @@ const counted = (owner, name) => {
 	owner[name] = function (...args) { draws++; if (!window.skipDraws) draw.apply(this, args); };
 };
 const gl2 = WebGL2RenderingContext.prototype, getExtension = gl2.getExtension;
-counted(gl2, 'drawArrays');
-counted(gl2, 'drawElements');
+for (const name of Object.keys(gl2).filter((name) => /^draw(Arrays|Elements|RangeElements)/.test(name))) counted(gl2, name);
 gl2.getExtension = function (name) {
 	const extension = name === window.hiddenExtension ? null : getExtension.call(this, name);
 	if (extension?.multiDrawElementsWEBGL && !Object.hasOwn(extension, 'multiDrawElementsWEBGL')) counted(extension, 'multiDrawElementsWEBGL');

@@ -272,3 +272,42 @@ func TestImagesComeBackFromMemoryWhenTheStoreIsLost(t *testing.T) {
 		t.Errorf("%d of %d tiles are back, and %d were fetched", len(after), len(before), len(g.asked))
 	}
 }
+
+func TestImagesWaitForMostHeightsButNotForChunks(t *testing.T) {
+	g := newGallery(t, 1, 200)
+	g.settle()
+	g.look(-40, 8000, -20)
+	ask := func() (heights []lod.Want, images int) {
+		g.now += 100 * time.Millisecond
+		g.engine.Tick(g.now)
+		wants, _ := g.engine.Wants()
+		for _, want := range wants {
+			if g.engine.LayerOf(want) == "" {
+				heights = append(heights, want)
+			} else {
+				images++
+			}
+		}
+		return heights, images
+	}
+	heights, early := ask()
+	if len(heights) == 0 || early > 4 {
+		t.Fatalf("%d images were asked for beside %d tiles of heights", early, len(heights))
+	}
+	late := 0
+	for len(heights) > 0 {
+		for _, want := range heights {
+			if data, err := g.planet.Tile(t.Context(), want.Key); err != nil {
+				g.engine.Refuse(want.Ticket, err)
+			} else if err := g.engine.Deliver(want.Ticket, data); err != nil {
+				t.Fatal(err)
+			}
+		}
+		var images int
+		heights, images = ask()
+		late += images
+	}
+	if late <= 4 || g.engine.Progress() != lod.Coarse {
+		t.Errorf("%d images were asked for with no chunk built, at stage %d", late, g.engine.Progress())
+	}
+}
