@@ -43,7 +43,9 @@ run: build
 # The tests of these mostly wait. They run beside the others, and only under the race detector, which hardly slows them.
 export WAITING := /(server|server/world|server/internal/.*|bucket|preview|fetch|doctor)$$
 
-test detect-races: BROTLI = 5
+test detect-races: BROTLI = 2
+# With fewer collections, compiling takes a quarter less time.
+test detect-races: export GOGC = 400
 test: viewer
 	sh scripts/test.sh
 

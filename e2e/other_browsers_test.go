@@ -109,13 +109,14 @@ func TestOtherBrowsers(t *testing.T) {
 	patch(t, dir, 11.2, 20.5, 900)
 	drapeHills(t, dir)
 	page, older := serve(t, dir).URL, string(channel.Planets["hills"])
+	seen := map[sizedLink]chromiumsView{}
 	for _, browser := range []struct {
 		name  string
 		start func(*testing.T) driver
 	}{{"Firefox", newFirefox}, {"WebKit", newWebKit}} {
 		t.Run(browser.name, func(t *testing.T) {
 			d := browser.start(t)
-			t.Run("draws what Chromium draws", func(t *testing.T) { guest{t, d}.drawsAsChromium(page, older) })
+			t.Run("draws what Chromium draws", func(t *testing.T) { guest{t, d}.drawsAsChromium(page, older, seen) })
 			t.Run("builds in a worker", func(t *testing.T) { guest{t, d}.buildsInAWorker(page) })
 			t.Run("follows a patch and opens offline", func(t *testing.T) { guest{t, d}.followsAPatchAndOpensOffline() })
 			t.Run("shows a file", func(t *testing.T) { guest{t, d}.showsAFile(page) })
@@ -123,7 +124,18 @@ func TestOtherBrowsers(t *testing.T) {
 	}
 }
 
-func (g guest) drawsAsChromium(page, olderVersion string) {
+type sizedLink struct {
+	fragment      string
+	width, height int
+}
+
+type chromiumsView struct {
+	hash    string
+	picture image.Image
+}
+
+// drawsAsChromium adds to seen what Chromium has not drawn for another guest.
+func (g guest) drawsAsChromium(page, olderVersion string, seen map[sizedLink]chromiumsView) {
 	const bare = acrossHills + "&layers="
 	fragments := []string{
 		bare, acrossHills, acrossHills + "&quality=low", bare + "&quality=high",
@@ -137,13 +149,20 @@ func (g guest) drawsAsChromium(page, olderVersion string) {
 		fragments = append(fragments, fragment)
 	}
 	g.open(page, overHills)
-	p := newBrowser(g)
-	p.resize(g.size())
-	p.open(page, overHills+"&hud=0")
+	w, h := g.size()
+	if _, drawn := seen[sizedLink{bare, w, h}]; !drawn {
+		p := newBrowser(g)
+		p.resize(w, h)
+		p.open(page, overHills+"&hud=0")
+		for _, fragment := range fragments {
+			seen[sizedLink{fragment, w, h}] = chromiumsView{p.show(fragment).stats().Hash, p.screenshot()}
+		}
+	}
 	var plain image.Image
 	for _, fragment := range fragments {
 		s, picture := g.show(fragment), g.picture()
-		hash, want := p.show(fragment).stats().Hash, p.screenshot()
+		chromiums := seen[sizedLink{fragment, w, h}]
+		hash, want := chromiums.hash, chromiums.picture
 		apart, limit := difference(want, picture), 1.5
 		if plain == nil {
 			plain = want
