@@ -13,7 +13,7 @@ import (
 // Compare returns the keys in which a layer of two planets differs. It reads every tile of both.
 func Compare(ctx context.Context, from, to terrain.Planet, layer string) (terrain.Ranges, error) {
 	var keys []healpix.Key
-	err := descend(ctx, func(key healpix.Key) (uint8, error) {
+	err := Descend(ctx, func(key healpix.Key) (uint8, error) {
 		older, before, err := read(ctx, from, layer, key)
 		if err != nil {
 			return 0, err
@@ -49,8 +49,8 @@ func read(ctx context.Context, planet terrain.Planet, name string, key healpix.K
 	return children, encoded, err
 }
 
-// descend visits the faces, and depth first the children whose bits visit returns.
-func descend(ctx context.Context, visit func(healpix.Key) (children uint8, err error)) error {
+// Descend visits the faces, and depth first the children whose bits visit returns.
+func Descend(ctx context.Context, visit func(healpix.Key) (children uint8, err error)) error {
 	var stack []healpix.Key
 	for face := healpix.Faces - 1; face >= 0; face-- {
 		stack = append(stack, healpix.KeyFromIndex(0, uint64(face)))

@@ -16,28 +16,17 @@ func WalkLayer(ctx context.Context, planet terrain.Planet, name string, visit fu
 	if !found {
 		return fmt.Errorf("layer %q: %w", name, terrain.ErrNotFound)
 	}
-	var keys []healpix.Key
-	for face := range healpix.Faces {
-		if layer.HasFace(face) {
-			keys = append(keys, healpix.KeyFromIndex(0, uint64(face)))
+	return layers.Descend(ctx, func(key healpix.Key) (uint8, error) {
+		if !layer.HasFace(key.Face()) {
+			return 0, nil
 		}
-	}
-	for ; len(keys) > 0; keys = keys[1:] {
-		encoded, children, err := layers.ReadNamed(ctx, planet, layer, keys[0])
-		if errors.Is(err, terrain.ErrAbsent) {
-			continue
+		encoded, children, err := layers.ReadNamed(ctx, planet, layer, key)
+		switch {
+		case errors.Is(err, terrain.ErrAbsent):
+			return 0, nil
+		case err != nil:
+			return 0, err
 		}
-		if err == nil {
-			err = visit(keys[0], encoded)
-		}
-		if err != nil {
-			return err
-		}
-		for q := range 4 {
-			if children>>q&1 != 0 {
-				keys = append(keys, keys[0].Child(q))
-			}
-		}
-	}
-	return nil
+		return children, visit(key, encoded)
+	})
 }

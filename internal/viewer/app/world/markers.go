@@ -113,10 +113,14 @@ func (w *World) stepPutBack() time.Duration {
 	if len(m.putBack) == 0 {
 		return lod.Never
 	}
-	m.putBack, w.lists = slices.DeleteFunc(m.putBack, func(row Row) bool {
+	held := len(m.putBack)
+	m.putBack = slices.DeleteFunc(m.putBack, func(row Row) bool {
 		s := w.visits[row.View]
 		return s == nil || s.Thing(row.ID) != nil || w.viewer.Now() >= m.putBackUntil
-	}), nil
+	})
+	if len(m.putBack) < held {
+		w.lists = nil
+	}
 	return m.putBackUntil
 }
 
