@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/terrella-viewer/terrella/lod/internal/tiles"
 	"github.com/terrella-viewer/terrella/terrain"
 	"github.com/terrella-viewer/terrella/terrain/healpix"
 )
@@ -117,7 +118,7 @@ func (e *Engine) canRedrape() bool {
 	if e.over.crowded {
 		return true
 	}
-	for _, entry := range e.over.entries {
+	for _, entry := range e.over.needed {
 		if e.drape.index[entry.Cell] != 0 && e.awaits(entry) {
 			return false
 		}
@@ -154,14 +155,21 @@ func (e *Engine) updateDrape() {
 		d.index = map[healpix.Key]int{}
 	}
 	d.Cells, d.Images = append(d.Cells, DrapeCell{}), append(d.Images, make([]DrapeImage, len(d.Layers))...)
+	standingIn := m.waiting > 0 || !sudden && slices.ContainsFunc(m.needed, e.fadesIn)
 	// Coarser tiles come first, so a new cell starts with all that its parent shows.
 	for i, want := range m.wanted {
 		picture := imageIn(m.entries[i])
 		if picture == nil || !e.pool.images.ready(picture) {
 			continue
 		}
+		// Whether a hidden tile has loaded depends on history, so it leaves once the others have faded in.
+		if want.hidden && !standingIn {
+			picture.shown, picture.shownAt = true, e.now-fadeTime
+			continue
+		}
+		d.fading = d.fading || want.hidden && m.waiting == 0
 		if want.layer.Kind == terrain.TextureLayer {
-			picture.drapes++
+			picture.drapes, picture.shown = picture.drapes+1, true
 			d.Textures[want.cell.Face()], d.pictures = picture.slot+1, append(d.pictures, picture)
 			continue
 		}
@@ -170,6 +178,11 @@ func (e *Engine) updateDrape() {
 		e.lay(&d.Images[cell*len(d.Layers)+layer], picture, sudden)
 	}
 	e.laySheets()
+}
+
+func (e *Engine) fadesIn(entry *tiles.Entry) bool {
+	picture := imageIn(entry)
+	return picture != nil && e.pool.images.ready(picture) && (!picture.shown || e.now-picture.shownAt < fadeTime)
 }
 
 // reach returns a cell's index, after adding it and its ancestors.

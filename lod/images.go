@@ -2,6 +2,7 @@ package lod
 
 import (
 	"github.com/terrella-viewer/terrella/internal/portable"
+	"github.com/terrella-viewer/terrella/lod/internal/tiles"
 	"github.com/terrella-viewer/terrella/lod/mesh"
 	"github.com/terrella-viewer/terrella/terrain"
 	"github.com/terrella-viewer/terrella/terrain/healpix"
@@ -12,6 +13,19 @@ const (
 	imagePixelsAbove, imagePixelsAside = 1.0, 1.4
 	// imageDetailStep is the factor by which the detail of images drops until they fit their budget.
 	imageDetailStep = 0.9
+	// Within plantMetres, an image also decides the plants that stand out of sight and cast their shadows into it.
+	plantMetres = 1000
+)
+
+// overlap says how much of its parent a cell leaves to be seen.
+type overlap uint8
+
+const (
+	hidesParent overlap = iota
+	// showsParent means that the parent is fine enough there.
+	showsParent
+	// lacksTile means that the parent has to stand in, and may be missing too.
+	lacksTile
 )
 
 // chooseImages lowers their detail until they fit. As with chunks, only tiles that are certain count, so the order in
@@ -43,33 +57,69 @@ func (e *Engine) imageLimit() int { return e.pool.images.limit * 7 / 8 / len(e.p
 // wantImage wants a cell's tile if the cell is in sight and the tile's parent too coarse, and then looks below it. Where
 // the ground has no chunk of its own, n is nil. Below unknown tiles it guesses that there are more, so that all levels
 // are asked for at once.
-func (e *Engine) wantImage(l *layer, cell healpix.Key, n *node, b *bounds, certain bool) {
+func (e *Engine) wantImage(l *layer, cell healpix.Key, n *node, b *bounds, certain bool) overlap {
 	m := &e.over
 	seen := m.sight.look(b)
-	if seen.beyondHorizon || !certain && len(m.wanted) > 4*e.imageLimit() || m.certain > e.imageLimit() {
-		return
-	}
-	if cell.Level() > 0 && (!e.needsFinerImage(cell.Level()-1, seen) || !m.sight.shows(n, b)) {
-		return
+	switch {
+	case seen.beyondHorizon:
+		return hidesParent
+	case !certain && len(m.wanted) > 4*e.imageLimit() || m.certain > e.imageLimit():
+		return showsParent
+	case cell.Level() > 0 && !e.needsFinerImage(cell.Level()-1, seen):
+		return e.leaveToParent(n, b)
+	case cell.Level() > 0 && !m.sight.shows(n, b):
+		return hidesParent
 	}
 	content, residency := l.tiles.Lookup(cell)
-	m.wanted = append(m.wanted, layerWant{l, cell, seen.distance})
+	index, counted := len(m.wanted), m.certain
+	m.wanted = append(m.wanted, layerWant{layer: l, cell: cell, distance: seen.distance})
 	if residency == terrain.Absent {
-		return // it is held, so that this stays known
+		return lacksTile // it is held, so that this stays known
 	}
 	picture, present := content.(*image)
-	if certain || present {
+	below := showsParent
+	if cell.Level() < l.MaxLevel && (!present || picture.Children != 0) {
+		below = e.wantImagesBelow(l, cell, n, b, picture)
+	}
+	if certain || present || m.certain > counted {
 		m.certain++
 	}
-	if cell.Level() == l.MaxLevel || present && picture.Children == 0 {
-		return
+	m.wanted[index].hidden = below == hidesParent && m.resting && l.Kind == terrain.ImageLayer && cell.Level() > 0 && seen.distance > plantMetres
+	if below != hidesParent && isLost(l.tiles.Find(cell)) || below == lacksTile && !present {
+		return lacksTile
 	}
+	return hidesParent
+}
+
+// wantImagesBelow returns the most that a cell's quadrants leave of its picture, which is nil while that is unknown.
+func (e *Engine) wantImagesBelow(l *layer, cell healpix.Key, n *node, b *bounds, picture *image) (most overlap) {
 	quadrants := quadrantsOf(cell, n, b)
 	for q := range quadrants {
-		if !present || picture.HasChild(q) {
-			e.wantImage(l, cell.Child(q), n.onScreen(q), &quadrants[q], present)
+		if picture == nil || picture.HasChild(q) {
+			most = max(most, e.wantImage(l, cell.Child(q), n.onScreen(q), &quadrants[q], picture != nil))
+		} else {
+			most = max(most, e.leaveToParent(n.onScreen(q), &quadrants[q]))
 		}
 	}
+	return most
+}
+
+func (e *Engine) leaveToParent(n *node, b *bounds) overlap {
+	if m := &e.over; m.resting && !m.sight.shows(n, b) {
+		return hidesParent
+	}
+	return showsParent
+}
+
+// isLost reports whether the picture has to do without a tile. The entry may be nil.
+func isLost(entry *tiles.Entry) bool {
+	if entry == nil {
+		return false
+	}
+	if picture := imageIn(entry); picture != nil {
+		return picture.broken
+	}
+	return entry.Failures() >= layerPatience
 }
 
 func (e *Engine) needsFinerImage(level int, seen sighting) bool {

@@ -273,23 +273,44 @@ func TestImagesComeBackFromMemoryWhenTheStoreIsLost(t *testing.T) {
 	}
 }
 
-func TestImagesWaitForMostHeightsButNotForChunks(t *testing.T) {
+// ask runs a round after some time, and answers nothing.
+func (g *gallery) ask(after time.Duration) (heights, images []lod.Want) {
+	g.now += after
+	g.engine.Tick(g.now)
+	wants, _ := g.engine.Wants()
+	for _, want := range wants {
+		if g.engine.LayerOf(want) == "" {
+			heights = append(heights, want)
+		} else {
+			images = append(images, want)
+		}
+	}
+	return heights, images
+}
+
+func TestAJumpAsksForItsImagesBehindItsHeightsInOneRound(t *testing.T) {
 	g := newGallery(t, 1, 200)
 	g.settle()
 	g.look(-40, 8000, -20)
-	ask := func() (heights []lod.Want, images int) {
-		g.now += 100 * time.Millisecond
-		g.engine.Tick(g.now)
-		wants, _ := g.engine.Wants()
-		for _, want := range wants {
-			if g.engine.LayerOf(want) == "" {
-				heights = append(heights, want)
-			} else {
-				images++
-			}
-		}
-		return heights, images
+	heights, images := g.ask(tickTime)
+	if len(heights) == 0 || len(images) < 10 || images[0].Ticket < heights[len(heights)-1].Ticket {
+		t.Errorf("asked for the images %v beside the heights %v", images, heights)
 	}
+}
+
+func TestAMovingCamerasImagesWaitForMostHeightsButNotForChunks(t *testing.T) {
+	g := newGallery(t, 1, 200)
+	g.settle()
+	lat := -40.0
+	ask := func() (heights []lod.Want, images int) {
+		lat += 1e-5
+		g.look(lat, 8000, -20)
+		heights, all := g.ask(100 * time.Millisecond)
+		return heights, len(all)
+	}
+	g.look(lat, 8000, -20)
+	g.engine.Tick(g.now)
+	lat += 1
 	heights, early := ask()
 	if len(heights) == 0 || early > 4 {
 		t.Fatalf("%d images were asked for beside %d tiles of heights", early, len(heights))
@@ -309,5 +330,60 @@ func TestImagesWaitForMostHeightsButNotForChunks(t *testing.T) {
 	}
 	if late <= 4 || g.engine.Progress() != lod.Coarse {
 		t.Errorf("%d images were asked for with no chunk built, at stage %d", late, g.engine.Progress())
+	}
+}
+
+// ground returns the places that a grid of pixels shows.
+func (g *gallery) ground() (places []healpix.Key) {
+	_, frame := g.engine.Drawn()
+	for i := range 41 * 41 {
+		if hit, ok := g.engine.Pick(frame.Ray(float64(i%41)/20-1, float64(i/41)/20-1), false); ok {
+			places = append(places, healpix.PointFromVector(hit).Key(20))
+		}
+	}
+	return places
+}
+
+func (g *gallery) imagesAt(places []healpix.Key) (keys []healpix.Key) {
+	drape := g.engine.Drape()
+	for _, place := range places {
+		keys = append(keys, drape.Images[drape.CellOver(place)].Key)
+	}
+	return keys
+}
+
+func TestARestingViewDoesWithoutTheImagesThatFinerOnesHide(t *testing.T) {
+	troubles := []error{nil, terrain.ErrAbsent, errGarbled, errUndecodable}
+	for seed := uint64(28); seed < 40; seed++ {
+		g := newGallery(t, seed, 200)
+		g.trouble = func(key healpix.Key) error {
+			if key.Level() >= 4 && key.Ancestor(4).Quadrant() != 0 {
+				return troubles[seed%4]
+			}
+			return nil
+		}
+		g.look(-60+120*g.random.Float64(), 6000+6000*g.random.Float64(), -45-45*g.random.Float64())
+		resting, places := len(g.settle()), g.ground()
+		shown := g.imagesAt(places)
+		g.engine.Freeze(true) // frozen detail can be looked at from anywhere, so none of it is hidden
+		if whole := len(g.settle()); !slices.Equal(shown, g.imagesAt(places)) || len(shown) == 0 {
+			t.Errorf("seed %d: the hidden images change the picture", seed)
+		} else if seed%4 == 0 && resting >= whole {
+			t.Errorf("seed %d: a resting view has %d of %d images", seed, resting, whole)
+		}
+	}
+}
+
+func TestOnASlowLinkHiddenImagesOvertakeTheRestToStandInForThem(t *testing.T) {
+	g := newGallery(t, 1, 200)
+	g.settle()
+	g.look(-40, 8000, -90)
+	_, first := g.ask(tickTime)
+	g.engine.Retry() // any news starts a round
+	_, soon := g.ask(500 * time.Millisecond)
+	g.engine.Retry()
+	_, late := g.ask(time.Second)
+	if len(soon) > 0 || len(late) == 0 || late[0].Priority >= first[0].Priority || late[0].Key.Level() >= first[len(first)-1].Key.Level() {
+		t.Errorf("asked for %v, then for %v, then for %v", first, soon, late)
 	}
 }

@@ -28,9 +28,10 @@ func (e *Engine) chooseLayers() {
 	m := &e.over
 	m.stale, m.stirred, m.sight, m.wanted = false, true, e.culled, m.wanted[:0]
 	// While the ground is coarse, the eye of the last pass may be far above the view's own.
-	if e.Frozen() || e.arriving() && e.waiting > 0 {
+	if e.Frozen() || e.arriving() && (e.waiting > 0 || e.coverChanged) {
 		m.sight = e.sight
 	}
+	m.resting = (e.exact || !e.stirred) && !e.Frozen()
 	if len(e.drawn) > 0 {
 		focal := e.covered.Lines / (m.sight.TanY + m.sight.TanY)
 		if e.pool.images != nil {
@@ -49,6 +50,7 @@ func (e *Engine) chooseLayers() {
 		return cmp.Or(a.cell.Level()-b.cell.Level(), cmp.Compare(a.distance, b.distance))
 	})
 	e.holdLayers()
+	m.lost = m.countLost()
 }
 
 // quadrantsOf bounds those of a cell. Where the ground has no chunk of its own, n is nil.
@@ -88,10 +90,13 @@ func (e *Engine) holdLayers() {
 			l.tiles.Trim(e.pool.images.limit / len(m.layers))
 		}
 	}
-	m.entries = m.entries[:0]
+	m.entries, m.needed = m.entries[:0], m.needed[:0]
 	for _, want := range m.wanted {
 		entry := want.layer.tiles.Find(want.cell)
 		m.entries = append(m.entries, entry)
+		if !want.hidden || !entry.Unknown() || entry.Ticket() != 0 {
+			m.needed = append(m.needed, entry)
+		}
 		if entry.Unknown() {
 			e.requests.DueBy(0)
 		}
@@ -99,7 +104,7 @@ func (e *Engine) holdLayers() {
 }
 
 func (e *Engine) countAwaited() (count int) {
-	for _, entry := range e.over.entries {
+	for _, entry := range e.over.needed {
 		if e.awaits(entry) {
 			count++
 		}
@@ -129,15 +134,35 @@ func (e *Engine) askLayers() {
 		}
 	}
 	room := layersInFlight
-	// Until most heights have come and have been traversed, the ground is an estimate, and so is what lies on it.
-	if e.waiting > 0 && (e.tilesCame || e.requests.InFlight()-asked > e.waiting/4) {
+	// A moving camera goes on asking for heights, which must not find the link full.
+	if !m.resting && e.waiting > 0 && (e.tilesCame || e.requests.InFlight()-asked > e.waiting/4) {
 		room = layersBesideHeights
 	}
-	for _, entry := range e.requests.Ask(m.entries, min(e.requests.InFlight()-asked+room, MaxInFlight), e.now) {
-		e.wants = append(e.wants, Want{Ticket(entry.Ticket()), entry.Cell, OnScreen})
+	limit := min(e.requests.InFlight()-asked+room, MaxInFlight)
+	ask := func(entries []*tiles.Entry, priority Priority) {
+		for _, entry := range e.requests.Ask(entries, limit, e.now) {
+			e.wants = append(e.wants, Want{Ticket(entry.Ticket()), entry.Cell, priority})
+		}
 	}
+	if asked > 0 && e.now-e.tickedAt > standInTime {
+		for i, want := range m.wanted {
+			if want.hidden && want.cell.Level()%standInLevels == 0 {
+				ask(m.entries[i:i+1], UnderCamera)
+			}
+		}
+	}
+	ask(m.needed, OnScreen)
 	// Patience with a tile may have run out since the last round, or begun again.
-	m.stale = m.stale || !m.stirred && m.waiting != e.countAwaited()
+	m.stale = m.stale || m.lost != m.countLost()
+}
+
+func (m *layering) countLost() (count int) {
+	for _, entry := range m.entries {
+		if isLost(entry) {
+			count++
+		}
+	}
+	return count
 }
 
 // layersAt returns when followLayers has work, or Never.
@@ -166,8 +191,9 @@ type LayerStats struct {
 func (e *Engine) LayerStats() (all []LayerStats) {
 	for _, l := range e.over.layers {
 		stats := LayerStats{Name: l.Name, Kind: l.Kind, Resident: l.tiles.Resident()}
-		for _, entry := range l.held {
+		for i, entry := range e.over.entries {
 			switch picture := imageIn(entry); {
+			case entry.Layer != l.tiles || e.over.wanted[i].hidden:
 			case picture != nil && e.pool.images.ready(picture), picture == nil && entry.Content() != nil:
 				stats.Drawn, stats.Deepest = stats.Drawn+1, max(stats.Deepest, entry.Cell.Level())
 			case e.awaits(entry):

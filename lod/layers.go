@@ -2,6 +2,7 @@ package lod
 
 import (
 	"slices"
+	"time"
 
 	"github.com/terrella-viewer/terrella/internal/features"
 	"github.com/terrella-viewer/terrella/internal/layers"
@@ -11,9 +12,12 @@ import (
 )
 
 const (
-	// layersInFlight bounds the requests for the tiles of layers. Each may be as large as ten of heights, so while the
-	// screen lacks most of its heights there are only layersBesideHeights.
+	// layersInFlight bounds the requests for the tiles of layers. Each may be as large as ten of heights, so while a
+	// moving camera lacks most of its heights there are only layersBesideHeights.
 	layersInFlight, layersBesideHeights = 160, 4
+	// A resting view that still waits after standInTime has a slow link. The hidden images of every third level then
+	// overtake the rest, to stand in for them.
+	standInTime, standInLevels = time.Second, 3
 	// layerPatience is how often such a tile may fail before the picture counts as final without it.
 	layerPatience = 2
 	// keptFeatureTiles is the number in a layer above which those not in use are evicted.
@@ -38,6 +42,8 @@ type layerWant struct {
 	layer    *layer
 	cell     healpix.Key
 	distance float64
+	// hidden means that finer tiles cover all of it that a resting camera sees, so that it can only stand in for them.
+	hidden bool
 }
 
 // layering chooses the tiles of a view's layers. They follow the ground that is in sight, and have no say in it.
@@ -49,15 +55,17 @@ type layering struct {
 	expected map[[2]string]terrain.Ranges
 	probes   []*FeatureProbe
 
-	// wanted is coarsest first, then nearest first. entries has the same tiles.
-	wanted  []layerWant
-	entries []*tiles.Entry
+	// wanted is coarsest first, then nearest first. entries has the same tiles, and needed those of them that are not
+	// hidden, or have been asked for.
+	wanted          []layerWant
+	entries, needed []*tiles.Entry
 	// certain counts the images that exist whatever the unknown ones turn out to be, and waiting the tiles and sheets
-	// that are not ready to draw.
-	certain, waiting int
-	// sight and focal, in pixels a radian, are what they were chosen for.
-	sight sight
-	focal float64
+	// that are not ready to draw. lost counts the tiles that had been given up when they were chosen.
+	certain, waiting, lost int
+	// sight, resting and focal, in pixels a radian, are what they were chosen for.
+	sight   sight
+	resting bool
+	focal   float64
 	// stale asks for a new choice, and stirred for a new look at what is ready.
 	stale, stirred bool
 	// crowded means that a wanted image found no slot.
@@ -157,7 +165,8 @@ func (e *Engine) setLayers() {
 		e.requests.DropLayer(gone.tiles)
 		m.stale, e.drape.outgoing = true, true
 	}
-	m.expected, m.wanted, m.entries, e.sheets.wanted = nil, m.wanted[:0], m.entries[:0], e.sheets.wanted[:0]
+	m.expected, m.wanted, e.sheets.wanted = nil, m.wanted[:0], e.sheets.wanted[:0]
+	m.entries, m.needed = m.entries[:0], m.needed[:0]
 }
 
 func (e *Engine) changeLayer(l *layer, next terrain.Layer) {

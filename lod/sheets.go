@@ -84,7 +84,7 @@ func (e *Engine) wantFeatures(cell healpix.Key, distance float64, above []featur
 			continue
 		}
 		l := source.layer
-		e.over.wanted = append(e.over.wanted, layerWant{l, cell, distance})
+		e.over.wanted = append(e.over.wanted, layerWant{layer: l, cell: cell, distance: distance})
 		source.deeper = cell.Level() < l.MaxLevel
 		switch content, residency := l.tiles.Lookup(cell); residency {
 		case terrain.Absent:

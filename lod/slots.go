@@ -89,7 +89,7 @@ func (s *imageSlots) load(picture *image) bool {
 		s.decoding--
 		picture.decoding, picture.broken = false, !decoded
 		for _, e := range s.pool.engines {
-			e.over.stirred = true
+			e.over.stirred, e.over.stale = true, e.over.stale || !decoded
 		}
 	})
 	return true

@@ -26,7 +26,7 @@ func (*Screen) NewImages(slots int, _ func()) app.Images { return noImages(slots
 func (*Screen) NewSheets(int) app.Sheets { return noSheets{} }
 
 // Prepare implements app.Screen.
-func (*Screen) Prepare(picture.Canvas, *lod.Engine, camera.Overlays) {}
+func (*Screen) Prepare(picture.Canvas, *lod.Engine, float64, camera.Overlays) {}
 
 // CompileSpareShaders implements app.Screen.
 func (*Screen) CompileSpareShaders() {}

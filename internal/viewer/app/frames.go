@@ -158,7 +158,7 @@ func (v *Viewer) draw() {
 		scene := picture.Scene{Engine: p.Engine, Sun: v.link.Sun, Exaggeration: p.Engine.Exaggeration(), Overlays: overlays}
 		scene.Left = canvas.Width * i / len(v.panes)
 		scene.Width = canvas.Width*(i+1)/len(v.panes) - scene.Left
-		scene.Planet = p.Planet()
+		scene.Planet, scene.Altitude = p.Planet(), p.Rig.Camera.Alt
 		_, scene.Frame = p.Engine.Drawn()
 		// The first view shows how it differs from the second, which stays as it is for reference.
 		if i == 0 && len(started) > 1 && overlays&camera.Difference != 0 {

@@ -63,7 +63,7 @@ func (v *Viewer) followLook() {
 	g, first := &v.graphics, v.First()
 	planet, current := first.Engine.Shown()
 	if !v.frames.drewGround {
-		g.screen.Prepare(v.Canvas(), first.Engine, v.link.Applied())
+		g.screen.Prepare(v.Canvas(), first.Engine, first.Rig.Camera.Alt, v.link.Applied())
 	}
 	hash := planet.Look.ColorMap
 	if hash == g.colorMap || !current {

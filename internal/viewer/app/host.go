@@ -84,7 +84,7 @@ type Screen interface {
 	// NewSheets drops all sheets of features, and makes room for a number of rows.
 	NewSheets(rows int) Sheets
 	// Prepare starts on the shaders for what an engine shows, and CompileSpareShaders on those that make later frames quicker.
-	Prepare(canvas picture.Canvas, engine *lod.Engine, overlays camera.Overlays)
+	Prepare(canvas picture.Canvas, engine *lod.Engine, altitude float64, overlays camera.Overlays)
 	CompileSpareShaders()
 	// SetColorMap paints the ground with an image file, in place of any that is still being decoded. With nil, or when
 	// it cannot be read, the ground has its preset's colours. done is not called for one that was replaced.

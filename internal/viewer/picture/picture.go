@@ -15,6 +15,8 @@ type Scene struct {
 	// Planet and Frame are those that the engine shows.
 	Planet *terrain.Manifest
 	Frame  *lod.Frame
+	// Altitude is the camera's own. The Frame's eye is higher while coarse ground would hide it.
+	Altitude float64
 	// Left and Width are the part of the canvas to fill, in device pixels.
 	Left, Width int
 	// Sun is the local solar time in hours.

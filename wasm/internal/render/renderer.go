@@ -32,10 +32,10 @@ type Renderer struct {
 	images   *Images
 	sheets   *Sheets
 	views    []*view
-	// look is the ground's program that was asked for last.
-	look     shaders.Program
-	colorMap js.Value
-	hasNoise bool
+	// look is the ground's program that was asked for last, and spared the last whose spare programs were.
+	look, spared shaders.Program
+	colorMap     js.Value
+	hasNoise     bool
 	// translated has the looks of the last two planets that were drawn.
 	translated [2]translation
 }
@@ -124,8 +124,8 @@ func (r *Renderer) SetColorMap(bitmap js.Value) {
 // MaxImageSide returns the pixels that a colour map may have along a side.
 func (r *Renderer) MaxImageSide() int { return r.gl.imageSide }
 
-// Prepare starts compiling the shaders for what an engine shows, so that it overlaps the wait for tiles.
-func (r *Renderer) Prepare(canvas picture.Canvas, engine *lod.Engine, overlays camera.Overlays) {
+// Prepare starts compiling the shaders for what an engine shows from an altitude, so that it overlaps the wait for tiles.
+func (r *Renderer) Prepare(canvas picture.Canvas, engine *lod.Engine, altitude float64, overlays camera.Overlays) {
 	planet, _ := engine.Shown()
 	if r.translated[0].from != engine.Look() {
 		r.translated[0], r.translated[1] = r.translated[1], r.translated[0]
@@ -141,14 +141,22 @@ func (r *Renderer) Prepare(canvas picture.Canvas, engine *lod.Engine, overlays c
 	}
 	if wanted != r.look {
 		r.look = wanted
-		r.programs.start(wanted, wanted.For(shaders.SkyMap), wanted.For(shaders.Sky))
+		r.programs.start(wanted)
+		r.programs.startSky(wanted, isAboveClouds(wanted, engine, altitude))
 	}
 }
 
-// CompileSpareShaders starts compiling shaders that make later frames quicker.
+// CompileSpareShaders starts compiling shaders that make later frames quicker, or that the other side of the clouds needs.
 func (r *Renderer) CompileSpareShaders() {
-	if r.look.Look != nil {
-		r.programs.start(r.look.For(shaders.PlainSky), dryProgram(r.look))
+	if r.look.Look == nil || r.look == r.spared {
+		return
+	}
+	r.spared = r.look
+	r.programs.start(r.look.For(shaders.PlainSky), dryProgram(r.look))
+	if r.look.HasClouds() {
+		r.programs.start(r.look.Clear().For(shaders.PlainSky))
+		r.programs.startSky(r.look, true)
+		r.programs.startSky(r.look, false)
 	}
 }
 
@@ -169,7 +177,7 @@ func (r *Renderer) Draw(canvas picture.Canvas, scenes []picture.Scene) (picture.
 	r.gl.cost = picture.Cost{}
 	// All uploads come first, since one between two draws makes a tiling GPU store the picture and load it again.
 	for i, v := range r.views {
-		r.Prepare(canvas, scenes[i].Engine, scenes[i].Overlays)
+		r.Prepare(canvas, scenes[i].Engine, scenes[i].Altitude, scenes[i].Overlays)
 		if err := v.prepare(canvas, &scenes[i], r.look, len(scenes) == 1); err != nil {
 			if r.gl.Call("isContextLost").Bool() {
 				return picture.Cost{}, nil

@@ -7,6 +7,7 @@ import (
 	"syscall/js"
 
 	"github.com/terrella-viewer/terrella/internal/viewer/meshing"
+	"github.com/terrella-viewer/terrella/lod"
 	"github.com/terrella-viewer/terrella/terrain"
 	"github.com/terrella-viewer/terrella/wasm/internal/render/shaders"
 )
@@ -38,16 +39,34 @@ func (s *sky) prepare(f *frame) error {
 	if err := s.updateMap(f); err != nil {
 		return err
 	}
-	whole, err := s.programs.await(f.look.For(shaders.Sky))
+	look, above := f.look, isAboveClouds(f.look, f.Engine, f.Altitude)
+	if above {
+		look = look.Clear()
+	}
+	whole, err := s.programs.await(look.For(shaders.Sky))
 	s.program = whole
 	if s.isPlain(f) {
-		s.program = s.programs.readyOr(f.look.For(shaders.PlainSky), whole)
+		s.program = s.programs.readyOr(look.For(shaders.PlainSky), whole)
 	}
 	s.clouds = nil
-	if err == nil && f.look.HasClouds() && s.altitude-meshing.Datum(f.Planet) > f.Engine.Look().Clouds.Level()*airScale(f.Planet) {
+	if err == nil && above {
 		s.clouds, err = s.programs.await(f.look.For(shaders.Clouds))
 	}
 	return err
+}
+
+func isAboveClouds(look shaders.Program, engine *lod.Engine, altitude float64) bool {
+	planet, _ := engine.Shown()
+	return look.HasClouds() && altitude-meshing.Datum(planet) > engine.Look().Clouds.Level()*airScale(planet)
+}
+
+// startSky compiles what draws the sky from one side of the clouds.
+func (p *programs) startSky(look shaders.Program, aboveClouds bool) {
+	if aboveClouds {
+		p.start(look.For(shaders.SkyMap), look.Clear().For(shaders.Sky), look.For(shaders.Clouds))
+	} else {
+		p.start(look.For(shaders.SkyMap), look.For(shaders.Sky))
+	}
 }
 
 // updateMap leaves it as it is while the change is too small to see.

@@ -75,6 +75,12 @@ func (p Program) For(kind Kind) Program {
 	return other
 }
 
+// Clear returns the program of a sky without its clouds, which are then a pass of their own.
+func (p Program) Clear() Program {
+	p.Grain = false
+	return p
+}
+
 // HasClouds reports whether they are drawn. Overlays are read without them.
 func (p Program) HasClouds() bool { return p.Grain && !p.Overlays && p.Look.clouds }
 

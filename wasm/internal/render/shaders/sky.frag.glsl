@@ -15,11 +15,9 @@ void main() {
     color = addLights(color, ray, mu);
 #endif
 #ifdef CLOUDS
-    if (altitude - datum < cloudHeight()) {
-        float distance;
-        vec4 clouds = cloudsAlong(ray, distance);
-        color = color * (1.0 - clouds.a) + clouds.rgb;
-    }
+    float distance;
+    vec4 clouds = cloudsAlong(ray, distance);
+    color = color * (1.0 - clouds.a) + clouds.rgb;
 #endif
     pixel = vec4(color + dither(gl_FragCoord.xy), 1.0);
 }
