@@ -1,12 +1,14 @@
 package e2e
 
 import (
+	"bytes"
 	"context"
 	"image"
 	"image/color"
 	"image/png"
 	"log/slog"
 	"math"
+	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -35,17 +37,28 @@ func waves(point healpix.Point) color.NRGBA {
 	return color.NRGBA{R: grey, G: grey, B: grey, A: 255}
 }
 
-// wavySource gives the test planet an image of waves. Its coarse levels are plain.
-type wavySource struct{ terrain.Source }
-
-type wavyPlanet struct{ terrain.Planet }
-
-func (s wavySource) Open(ctx context.Context, name string, version terrain.Version) (terrain.Planet, error) {
-	planet, err := s.Source.Open(ctx, name, version)
-	return wavyPlanet{planet}, err
+// paintedSource gives the test planet the tiles of another image.
+type paintedSource struct {
+	terrain.Source
+	paint func(healpix.Key) ([]byte, error)
 }
 
-func (wavyPlanet) LayerTile(_ context.Context, _ string, key healpix.Key) ([]byte, error) {
+type paintedPlanet struct {
+	terrain.Planet
+	paint func(healpix.Key) ([]byte, error)
+}
+
+func (s paintedSource) Open(ctx context.Context, name string, version terrain.Version) (terrain.Planet, error) {
+	planet, err := s.Source.Open(ctx, name, version)
+	return paintedPlanet{planet, s.paint}, err
+}
+
+func (p paintedPlanet) LayerTile(_ context.Context, _ string, key healpix.Key) ([]byte, error) {
+	return p.paint(key)
+}
+
+// wavyTile is plain at the coarse levels.
+func wavyTile(key healpix.Key) ([]byte, error) {
 	picture, children := texels.New(), uint8(15)
 	if key.Level() == wavyLevel {
 		children = 0
@@ -94,7 +107,7 @@ func TestAnImageLiesWhereItBelongsWithoutSeams(t *testing.T) {
 	t.Parallel()
 	planet := testplanet.New(1, 16).Draped(wavyLevel)
 	p := newBrowser(t)
-	page := serveSource(t, wavySource{testplanet.NewSource(planet)})
+	page := serveSource(t, paintedSource{testplanet.NewSource(planet), wavyTile})
 	const keys = "&hud=0&debug=albedo&planet=test"
 	p.open(page, "lat=20&lon=30&alt=0&layers="+keys)
 	for name, at := range map[string][2]float64{"north pole": {90, 0}, "three faces": {41.8103, 90}, "antimeridian": {0, 180}} {
@@ -114,6 +127,27 @@ func TestAnImageLiesWhereItBelongsWithoutSeams(t *testing.T) {
 		lose.loseContext(); await nextFrames(3); lose.restoreContext(); await nextFrames(3)`)
 	if off := difference(before, p.settle().screenshot()); off > 0.1 {
 		t.Errorf("after a lost context the picture differs by %.2f", off)
+	}
+}
+
+// Chromium keeps a record of over 64 KiB in a file of its own, and reads it in another way.
+func TestLargeImageTilesAreRemembered(t *testing.T) {
+	t.Parallel()
+	noise := texels.New()
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise.Pix) // it never fails
+	var picture bytes.Buffer
+	if err := png.Encode(&picture, noise); err != nil || picture.Len() < 128<<10 {
+		t.Fatal(picture.Len(), err)
+	}
+	page := serveSource(t, paintedSource{testplanet.NewSource(testplanet.New(1, 16).Draped(0)), func(key healpix.Key) ([]byte, error) {
+		return terrain.EncodeImageTile(terrain.ImageTile{Key: key, Picture: picture.Bytes()})
+	}})
+	const link = "planet=test&lat=20&lon=30&alt=200000&detail=25"
+	p := newBrowser(t).withoutPixels().open(page, link)
+	p.until("terrella.stats().storageQueued === 0")
+	p.open(page, link)
+	if drawn, fetched := eval[int](p, "terrella.stats().imagesDrawn"), eval[int](p, "terrella.stats().bytesFetched"); drawn == 0 || fetched > picture.Len() {
+		t.Errorf("the second visit shows %d images, and has fetched %d bytes", drawn, fetched)
 	}
 }
 

@@ -200,7 +200,7 @@ func (e *Engine) chooseAt() time.Duration {
 		return 0
 	case e.tilesCame && e.waiting == 0 && !e.exact && e.arrived:
 		return e.chosenAt + idleBatchTime
-	case e.tilesCame && e.starved && e.requests.InFlight() == 0:
+	case e.tilesCame && e.starved && !e.requests.Awaits(e.heights):
 		return 0
 	case e.tilesCame:
 		return e.chosenAt + batchTime

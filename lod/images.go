@@ -139,7 +139,7 @@ func (e *Engine) loadImages() {
 	}
 	for _, entry := range m.entries {
 		if picture := imageIn(entry); picture != nil {
-			room := e.pool.images.load(picture)
+			room := e.pool.images.load(picture, e.jumpedAt)
 			m.crowded = m.crowded || !room
 		}
 	}

@@ -310,7 +310,7 @@ func TestAMovingCamerasImagesWaitForMostHeightsButNotForChunks(t *testing.T) {
 	}
 	g.look(lat, 8000, -20)
 	g.engine.Tick(g.now)
-	lat += 1
+	lat++
 	heights, early := ask()
 	if len(heights) == 0 || early > 4 {
 		t.Fatalf("%d images were asked for beside %d tiles of heights", early, len(heights))
@@ -385,5 +385,17 @@ func TestOnASlowLinkHiddenImagesOvertakeTheRestToStandInForThem(t *testing.T) {
 	_, late := g.ask(time.Second)
 	if len(soon) > 0 || len(late) == 0 || late[0].Priority >= first[0].Priority || late[0].Key.Level() >= first[len(first)-1].Key.Level() {
 		t.Errorf("asked for %v, then for %v, then for %v", first, soon, late)
+	}
+}
+
+func TestAJumpReusesTheSlotsOfTheViewBefore(t *testing.T) {
+	g := newGallery(t, 1, 200)
+	most := len(g.settle())
+	for _, lat := range []float64{-40, 60, -10, 35} {
+		g.look(lat, 8000, -90)
+		most = max(most, len(g.settle()))
+	}
+	if len(g.slots) > most*3/2 {
+		t.Errorf("%d slots are in use for views of at most %d images", len(g.slots), most)
 	}
 }

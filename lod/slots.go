@@ -72,11 +72,11 @@ func (s *imageSlots) ready(picture *image) bool {
 }
 
 // load starts to decode an image, if that is still to do and its turn has come. It reports false when there is no room.
-func (s *imageSlots) load(picture *image) bool {
+func (s *imageSlots) load(picture *image, jumpedAt time.Duration) bool {
 	if s.holds(picture) || picture.broken || s.decoding == mostDecoding {
 		return true
 	}
-	slot := s.vacate(picture.wantedAt)
+	slot := s.vacate(picture.wantedAt, jumpedAt)
 	if slot < 0 {
 		return false
 	}
@@ -95,17 +95,18 @@ func (s *imageSlots) load(picture *image) bool {
 	return true
 }
 
-// vacate returns a new slot, or the one that has been out of use the longest, or -1.
-func (s *imageSlots) vacate(now time.Duration) int {
-	if len(s.held) < s.limit {
-		s.held = append(s.held, nil)
-		return len(s.held) - 1
-	}
+// vacate returns the slot that has been out of use the longest, or a new one, or -1. A new one costs the store memory, so
+// it is taken only to keep images that a turn may show again: those that were wanted since the last jump.
+func (s *imageSlots) vacate(now, jumpedAt time.Duration) int {
 	oldest, oldestAt := -1, now
 	for slot, picture := range s.held {
 		if picture.drapes == 0 && !picture.decoding && picture.wantedAt < oldestAt {
 			oldest, oldestAt = slot, picture.wantedAt
 		}
+	}
+	if len(s.held) < s.limit && (oldest < 0 || oldestAt >= jumpedAt) {
+		s.held = append(s.held, nil)
+		return len(s.held) - 1
 	}
 	return oldest
 }

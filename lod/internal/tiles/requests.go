@@ -51,6 +51,16 @@ type Requests struct {
 // InFlight counts the requests that await a reply.
 func (r *Requests) InFlight() int { return len(r.inFlight) }
 
+// Awaits reports whether any of them is for a layer.
+func (r *Requests) Awaits(l *Layer) bool {
+	for _, entry := range r.inFlight {
+		if entry.Layer == l {
+			return true
+		}
+	}
+	return false
+}
+
 // Due returns when the next round is, even if no need changes.
 func (r *Requests) Due() time.Duration { return r.dueAt }
 

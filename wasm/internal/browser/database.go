@@ -96,7 +96,8 @@ func (d *Database) post(result func()) {
 	}
 }
 
-// transact commits at once, so that a write outlives a tab that closes next.
+// transact commits a write at once, so that it outlives a tab that closes next. A read is left to end by itself, or
+// Chromium would call it complete before a value of over 64 KiB has come.
 func (d *Database) transact(mode string, act func(store js.Value), done func(error)) {
 	if !d.opened {
 		d.waiting = append(d.waiting, func() { d.transact(mode, act, done) })
@@ -106,7 +107,9 @@ func (d *Database) transact(mode string, act func(store js.Value), done func(err
 	if !d.db.Truthy() || Try(func() {
 		transaction = d.db.Call("transaction", objectStore, mode, map[string]any{"durability": "relaxed"})
 		act(transaction.Call("objectStore", objectStore))
-		transaction.Call("commit")
+		if mode == "readwrite" {
+			transaction.Call("commit")
+		}
 	}) != nil {
 		d.post(func() { done(errStorage) })
 		return
