@@ -140,6 +140,12 @@ func TestTwoBrowsersShareAWorld(t *testing.T) {
 		}
 	}
 	ben.until("!document.querySelector('#world-players li')")
+
+	// The browser keeps a page that was left, with its sockets.
+	ada.show("planet=hills&quality=low&detail=25")
+	ben.until("document.querySelector('#world-players li')")
+	ada.do(chromedp.Navigate("about:blank"))
+	ben.until("!document.querySelector('#world-players li')")
 }
 
 // expectRest waits until some counters have stood still for ten of the server's ticks.

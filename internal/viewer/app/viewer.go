@@ -61,6 +61,8 @@ type Device struct {
 	TouchScreen, ReducedMotion bool
 	// Hidden stops all fetching.
 	Hidden bool
+	// Left means that the player is on another page, while the browser keeps this one and its sockets for Back.
+	Left bool
 }
 
 // New returns a Viewer that shows nothing yet. Attach features, then call Open and SetScreen.
@@ -111,7 +113,10 @@ func (v *Viewer) SetDevice(device Device) {
 		}
 		v.Wake()
 	}
-	was.Hidden = device.Hidden
+	if device.Left != was.Left {
+		v.slice(0) // no task will run after this one
+	}
+	was.Hidden, was.Left = device.Hidden, device.Left
 	if device != was {
 		v.Moved()
 		v.Repaint()

@@ -37,6 +37,7 @@ type Stage struct {
 	listeners browser.Listeners
 	// These are lists of media queries.
 	touchScreen, reducedMotion js.Value
+	left                       bool
 
 	canvas js.Value
 	// screen is nil before Start, and where there is no WebGL2.
@@ -95,7 +96,7 @@ func (s *Stage) device() app.Device {
 		Width: s.element.Get("clientWidth").Float(), Height: s.element.Get("clientHeight").Float(),
 		PixelRatio:  js.Global().Get("devicePixelRatio").Float(),
 		TouchScreen: s.touchScreen.Get("matches").Bool(), ReducedMotion: s.reducedMotion.Get("matches").Bool(),
-		Hidden: browser.Document().Get("hidden").Bool(),
+		Hidden: browser.Document().Get("hidden").Bool(), Left: s.left,
 	}
 }
 
@@ -106,6 +107,12 @@ func (s *Stage) followDevice() {
 	s.listeners.On(s.touchScreen, "change", measure)
 	s.listeners.On(s.reducedMotion, "change", measure)
 	s.listeners.On(browser.Document(), "visibilitychange", measure)
+	for kind, left := range map[string]bool{"pagehide": true, "pageshow": false} {
+		s.listeners.On(js.Global(), kind, func(event js.Value) {
+			s.left = left
+			measure(event)
+		})
+	}
 	s.listeners.On(js.Global(), "storage", func(event js.Value) {
 		if event.Get("key").Equal(js.ValueOf(app.SettingsKey)) {
 			s.Viewer.ReloadSettings()

@@ -123,7 +123,7 @@ func (w *World) bare() bool { return w.viewer.Link().HideHUD || w.viewer.Link().
 
 func (w *World) existsFor(p *app.Pane) bool {
 	v := w.viewer
-	if !v.ShowsGround() || w.bare() || v.Local() || v.Stopped() {
+	if !v.ShowsGround() || w.bare() || v.Local() || v.Stopped() || v.Device().Left {
 		return false
 	}
 	catalog := p.Client.Catalog()

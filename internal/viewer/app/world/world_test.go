@@ -136,3 +136,19 @@ func TestFollowingMakesNoPhantomAndEndsWithAReason(t *testing.T) {
 		return strings.Contains(ben.Notice("following").Text, "was lost") && len(ben.Panes()) == 1
 	})
 }
+
+func TestAPlayerOnAnotherPageIsGoneUntilBack(t *testing.T) {
+	t.Parallel()
+	b := testviewer.NewBench(t, server.Options{})
+	ada, ben := join(b, "Ada", testviewer.Above), join(b, "Ben", testviewer.Above)
+	device := ada.Device()
+	for range 2 {
+		ben.awaitPlayers(b, "Ada")
+		device.Left = true
+		ada.SetDevice(device)
+		ben.awaitPlayers(b, "")
+		device.Left = false
+		ada.SetDevice(device)
+	}
+	ben.awaitPlayers(b, "Ada")
+}
