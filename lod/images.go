@@ -56,7 +56,7 @@ func (e *Engine) imageLimit() int { return e.pool.images.limit * 7 / 8 / len(e.p
 
 // wantImage wants a cell's tile if the cell is in sight and the tile's parent too coarse, and then looks below it. Where
 // the ground has no chunk of its own, n is nil. Below unknown tiles it guesses that there are more, so that all levels
-// are asked for at once.
+// are asked for at once. It returns what the cell leaves of its parent.
 func (e *Engine) wantImage(l *layer, cell healpix.Key, n *node, b *bounds, certain bool) overlap {
 	m := &e.over
 	seen := m.sight.look(b)

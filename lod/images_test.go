@@ -354,7 +354,7 @@ func (g *gallery) imagesAt(places []healpix.Key) (keys []healpix.Key) {
 
 func TestARestingViewDoesWithoutTheImagesThatFinerOnesHide(t *testing.T) {
 	troubles := []error{nil, terrain.ErrAbsent, errGarbled, errUndecodable}
-	for seed := uint64(28); seed < 40; seed++ {
+	for seed := uint64(28); seed < 40; seed++ { // at 34, a tile fails just as another is decoded
 		g := newGallery(t, seed, 200)
 		g.trouble = func(key healpix.Key) error {
 			if key.Level() >= 4 && key.Ancestor(4).Quadrant() != 0 {

@@ -76,7 +76,7 @@ uint scramble(uvec3 bits) {
 vec4 unpackBytes(uint word) { return vec4((uvec4(word) >> uvec4(0, 8, 16, 24)) & 255u) / 255.0; }
 
 // ramp is smoothstep for edges in either order; GLSL leaves falling ones undefined. As a function, its many calls would
-// add a fifth to the time that a driver takes to compile.
+// add a fifth to the time that SwiftShader takes to compile.
 #define ramp(from, to, value) smoothstep(0.0, 1.0, ((value) - (from)) * (1.0 / ((to) - (from))))
 
 // fade falls from 1 much as exp(-x) does, and costs far less.
