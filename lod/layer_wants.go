@@ -119,10 +119,8 @@ func (e *Engine) countAwaited() (count int) {
 
 // awaits reports whether a tile is still to be drawn. One that keeps failing is asked for, but not waited for.
 func (e *Engine) awaits(entry *tiles.Entry) bool {
-	if picture := imageIn(entry); picture != nil {
-		return !picture.broken && !e.pool.images.ready(picture)
-	}
-	return entry.Unknown() && entry.Failures() < layerPatience
+	picture := imageIn(entry)
+	return !isLost(entry) && (entry.Unknown() || picture != nil && !e.pool.images.ready(picture))
 }
 
 func (e *Engine) askLayers() {
