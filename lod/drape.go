@@ -169,7 +169,7 @@ func (e *Engine) updateDrape() {
 		}
 		d.fading = d.fading || want.hidden && m.waiting == 0
 		if want.layer.Kind == terrain.TextureLayer {
-			picture.drapes, picture.shown = picture.drapes+1, true
+			picture.drapes, picture.shown = picture.drapes+1, true // it has no fade to wait for
 			d.Textures[want.cell.Face()], d.pictures = picture.slot+1, append(d.pictures, picture)
 			continue
 		}

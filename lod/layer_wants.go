@@ -137,19 +137,14 @@ func (e *Engine) askLayers() {
 		room = layersBesideHeights
 	}
 	limit := min(e.requests.InFlight()-asked+room, MaxInFlight)
-	ask := func(entries []*tiles.Entry, priority Priority) {
-		for _, entry := range e.requests.Ask(entries, limit, e.now) {
-			e.wants = append(e.wants, Want{Ticket(entry.Ticket()), entry.Cell, priority})
-		}
-	}
 	if asked > 0 && e.now-e.tickedAt > standInTime {
 		for i, want := range m.wanted {
 			if want.hidden && want.cell.Level()%standInLevels == 0 {
-				ask(m.entries[i:i+1], UnderCamera)
+				e.askWithin(limit, m.entries[i:i+1], UnderCamera)
 			}
 		}
 	}
-	ask(m.needed, OnScreen)
+	e.askWithin(limit, m.needed, OnScreen)
 	// Patience with a tile may have run out since the last round, or begun again.
 	m.stale = m.stale || m.lost != m.countLost()
 }

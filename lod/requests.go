@@ -75,6 +75,11 @@ func (e *Engine) ask(needed []*tiles.Entry, priority Priority) {
 	if priority >= Prefetch {
 		limit = backgroundInFlight
 	}
+	e.askWithin(limit, needed, priority)
+}
+
+// askWithin asks as far as fewer than limit requests are in flight.
+func (e *Engine) askWithin(limit int, needed []*tiles.Entry, priority Priority) {
 	for _, entry := range e.requests.Ask(needed, limit, e.now) {
 		entry.Prefetched = priority == Prefetch
 		e.wants = append(e.wants, Want{Ticket(entry.Ticket()), entry.Cell, priority})
