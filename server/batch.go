@@ -183,13 +183,15 @@ func (s *Server) readMisses(ctx context.Context, planet *cachedPlanet, jobs []jo
 		}
 		return failure.Load() == nil && time.Now().Before(deadline)
 	}
+	// The first reader may not have taken its turn yet. A helper that took the last one would get it refused.
+	spare := func() int { return s.meters.Reads.Spare() - 1 }
 	var readers sync.WaitGroup
 	readers.Add(1)
 	help := time.AfterFunc(quickReads, func() {
 		defer readers.Done()
-		for range min(len(misses)-int(taken.Load()), batchReaders-1, s.meters.Reads.Spare()) {
+		for range min(len(misses)-int(taken.Load()), batchReaders-1, spare()) {
 			readers.Go(func() {
-				for more := true; more && s.meters.Reads.Spare() > 0; {
+				for more := true; more && spare() > 0; {
 					more = readNext()
 				}
 			})
