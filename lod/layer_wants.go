@@ -166,6 +166,11 @@ func (e *Engine) layersAt() time.Duration {
 	return Never
 }
 
+// LacksLayerTiles reports whether LayerStats may count any as Failed. It is far quicker.
+//
+// Deprecated: not meant for other programs.
+func (e *Engine) LacksLayerTiles() bool { return e.over.lost > 0 }
+
 // LayerStats describes the tiles of one layer that a view wants.
 //
 // Deprecated: not meant for other programs.

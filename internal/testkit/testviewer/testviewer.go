@@ -122,9 +122,12 @@ type Tab struct {
 }
 
 // NewTab returns one that has no link yet, so that features can be attached.
-func (b *Bench) NewTab() *Tab {
+func (b *Bench) NewTab() *Tab { return b.NewTabOn(b.Loop) }
+
+// NewTabOn is NewTab with a loop that wraps the Bench's.
+func (b *Bench) NewTabOn(loop app.Loop) *Tab {
 	t := &Tab{bench: b, Viewer: app.New(app.Options{
-		Loop: b.Loop, Shelf: b.Shelf, NewNetwork: b.NetworkTo(b.Proxy.URL), OpenStorage: b.Disk.Open, Console: func(string) {},
+		Loop: loop, Shelf: b.Shelf, NewNetwork: b.NetworkTo(b.Proxy.URL), OpenStorage: b.Disk.Open, Console: func(string) {},
 	}, app.Device{Width: Width, Height: Height, PixelRatio: 1})}
 	t.SetDevices(t)
 	t.SetScreen(&t.Screen)

@@ -48,6 +48,8 @@ type frames struct {
 	timed      int
 	times      diagnose.FrameTimes
 	resolution resolution
+	// quick means that the last two frames both drew, within longestPace.
+	quick bool
 }
 
 // SetDevices lets a player steer.
@@ -82,9 +84,10 @@ func (v *Viewer) Scene() *picture.Scene { return &v.frames.scenes[0] }
 func (v *Viewer) frame() {
 	f, now := &v.frames, v.Now()
 	// A frame that draws is always followed by another at once, so the time until that one is its own.
-	if f.drawn != f.timed && f.began != 0 {
-		f.times.Add(now - f.began)
-		f.resolution.time(now - f.began)
+	took, timed := now-f.began, f.drawn != f.timed && f.began != 0
+	if timed {
+		f.times.Add(took)
+		f.resolution.time(took)
 	}
 	f.began, f.timed = now, f.drawn
 
@@ -93,8 +96,9 @@ func (v *Viewer) frame() {
 	} else if !f.devices.Read(f.step) {
 		v.paint(now)
 	}
-	// What the frame has asked for goes out now. Decoding and building are left to tasks of their own.
-	v.slice(0)
+	// After a jump, every reply is acted on at once.
+	f.quick = timed && took <= longestPace && f.drawn != f.timed && v.First().Engine.Arrived()
+	v.sliceAfterFrame()
 }
 
 // step moves the cameras, and draws.

@@ -24,12 +24,17 @@ func (v *Viewer) planetLayers() (layers []terrain.Layer) {
 	for _, p := range v.Started() {
 		for _, layer := range p.Planet().Layers {
 			known := v.IsOwnLayer(layer.Name) || slices.ContainsFunc(layers, func(other terrain.Layer) bool { return other.Name == layer.Name })
-			if (layer.Kind == terrain.ImageLayer || layer.Kind == terrain.FeatureLayer) && !known {
+			if isListed(layer) && !known {
 				layers = append(layers, layer)
 			}
 		}
 	}
 	return layers
+}
+
+// isListed leaves out the layers of a look, and those of kinds that a later release may add.
+func isListed(layer terrain.Layer) bool {
+	return layer.Kind == terrain.ImageLayer || layer.Kind == terrain.FeatureLayer
 }
 
 // HasLayer reports whether one of Layers has a Content.
@@ -93,7 +98,10 @@ func (v *Viewer) Credit() string {
 }
 
 func (v *Viewer) hasLayer(name string) bool {
-	return slices.ContainsFunc(v.Layers(), func(layer terrain.Layer) bool { return layer.Name == name })
+	return v.IsOwnLayer(name) || slices.ContainsFunc(v.Started(), func(p *Pane) bool {
+		layer, found := p.Planet().Layer(name)
+		return found && isListed(layer)
+	})
 }
 
 // layerSwitch is a call of ShowLayer that came before the planet was known.
@@ -153,19 +161,25 @@ func (v *Viewer) layerNotices(list []Notice) []Notice {
 	if first.Engine == nil || first.Client.Status().Offline || first.Client.Status().Provisional {
 		return list
 	}
-	var failing []string
-	for _, layer := range first.Engine.LayerStats() {
-		if layer.Failed > 0 {
-			failing = append(failing, layer.Name)
-		}
-	}
-	if failing != nil {
+	if failing := failingLayers(first.Engine); failing != nil {
 		list = append(list, Notice{Kind: "images", Text: "Parts of " + strings.Join(failing, " and ") + " cannot be loaded, so the picture is coarser there."})
 	}
-	if missing := slices.DeleteFunc(v.link.Layers.Named(), v.hasLayer); len(missing) > 0 {
+	if missing := v.link.Layers.Missing(v.hasLayer); missing != nil {
 		list = append(list, Notice{Kind: "layers", Text: "This planet has no layer " + strings.Join(missing[:min(len(missing), mostIgnored)], " or ") + "."})
 	}
 	return list
+}
+
+func failingLayers(engine *lod.Engine) (names []string) {
+	if !engine.LacksLayerTiles() {
+		return nil
+	}
+	for _, layer := range engine.LayerStats() {
+		if layer.Failed > 0 {
+			names = append(names, layer.Name)
+		}
+	}
+	return names
 }
 
 func (v *Viewer) addLayerStats(stats map[string]any, chunkBytes int) {

@@ -108,7 +108,7 @@ func (v *Viewer) answerQuestions() {
 		settle(&q.settled, v.hasSettled, func(s *settledQuestion) {
 			// Whoever waits may close the tab next. The next task is in time to store the ground.
 			q.storeAll = true
-			v.Wake()
+			v.work.alarm.Soon()
 			v.tell(Settling)
 			s.answer(nil)
 		})

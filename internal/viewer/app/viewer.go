@@ -123,9 +123,6 @@ func (v *Viewer) SetDevice(device Device) {
 	}
 }
 
-// Wake brings everything up to date in the next task.
-func (v *Viewer) Wake() { v.work.alarm.Soon() }
-
 // Fail stops the viewer for good.
 func (v *Viewer) Fail(message string) {
 	v.fatal = message

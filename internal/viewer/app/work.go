@@ -39,10 +39,11 @@ func (v *Viewer) slice(length time.Duration) {
 		return
 	}
 	start := v.Now()
+	v.frames.quick = v.frames.quick && start-v.frames.began < stallTime
 	v.Line.shaper.Deliver()
 	for v.storage.Collect() {
 		if v.since(start) > storageTime {
-			v.Wake()
+			v.work.alarm.Soon()
 			break
 		}
 	}
@@ -61,7 +62,7 @@ func (v *Viewer) slice(length time.Duration) {
 	v.tell(Stepped)
 	v.answerQuestions()
 	if next := v.Line.Look(); next != lod.Never {
-		v.work.alarm.Within(next - v.Now())
+		v.wakeWithin(next - v.Now())
 	}
 }
 
@@ -74,7 +75,7 @@ func (v *Viewer) load(start, length time.Duration) {
 		return v.graphics.chunks != nil && v.graphics.chunks.UploadedBytes()-w.uploadedBefore >= uploadBytes
 	}
 	if overBudget() {
-		w.alarm.Within(w.uploadsSince + FrameTime - start)
+		v.wakeWithin(w.uploadsSince + FrameTime - start)
 		return
 	}
 	w.dispatcher.Helping = v.First().Engine != nil && !v.First().Engine.Arrived()
@@ -82,9 +83,12 @@ func (v *Viewer) load(start, length time.Duration) {
 	for i, p := range v.panes {
 		deadline := start + length*time.Duration(i+1)/time.Duration(len(v.panes))
 		next := p.Client.Step(func() bool { return v.Now() < deadline && !overBudget() })
-		// From one frame to the next, a timer would only add a task.
-		if next != lod.Never && (length > 0 || next <= start || !v.frames.refresh.Requested()) {
-			w.alarm.Within(next - v.Now())
+		switch {
+		case next <= start:
+			w.alarm.Soon()
+		case next == lod.Never:
+		case length > 0 || !v.frames.refresh.Requested(): // from one frame to the next, a timer would only add a task
+			v.wakeWithin(next - v.Now())
 		}
 	}
 }
@@ -127,7 +131,11 @@ func (v *Viewer) startWorker() {
 	}
 	v.work.stopWorker = v.StartWorker(&v.work.dispatcher, func() {
 		resume()
-		v.slice(sliceTime)
+		if v.Paced() {
+			v.Wake()
+		} else {
+			v.slice(sliceTime)
+		}
 	}, func() {
 		v.Log("no worker is to be had, so the page builds all chunks itself")
 		resume()

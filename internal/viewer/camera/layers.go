@@ -21,11 +21,21 @@ func listed(list string) []string {
 	return strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' })
 }
 
-// Named returns the layers that the link asks for by name.
-func (l Layers) Named() []string { return listed(l.names) }
+// Missing returns the layers that the link asks for by name, and that do not exist.
+func (l Layers) Missing(exists func(name string) bool) (missing []string) {
+	// This runs in every frame, and an iterator would allocate where the build does not inline it.
+	for rest := l.names; rest != ""; {
+		var name string
+		name, rest, _ = strings.Cut(rest, ",")
+		if !exists(name) {
+			missing = append(missing, name)
+		}
+	}
+	return missing
+}
 
 // Shows reports whether a layer is shown.
-func (l Layers) Shows(name string) bool { return !l.chosen || slices.Contains(l.Named(), name) }
+func (l Layers) Shows(name string) bool { return !l.chosen || slices.Contains(listed(l.names), name) }
 
 // Opacity returns a layer's, from 0 to 1, whether or not it is shown.
 func (l Layers) Opacity(name string) float64 {

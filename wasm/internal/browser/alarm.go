@@ -12,15 +12,16 @@ type Alarm struct {
 	ring, receive       js.Func
 	port, post, timeout js.Value
 	posted, stopped     bool
-	// ringsAt is when the timeout ends, or zero without one.
-	ringsAt time.Time
+	// ringsAt is how long after made the timeout ends, or zero without one. That spares a call for the date.
+	made    time.Time
+	ringsAt time.Duration
 }
 
 // NewAlarm returns an Alarm that is not set.
 func NewAlarm(action func()) *Alarm {
-	a := &Alarm{}
+	a := &Alarm{made: time.Now()}
 	a.ring = Callback(func(js.Value) {
-		a.ringsAt = time.Time{}
+		a.ringsAt = 0
 		action()
 	})
 	// A message is the soonest task there is; nested timeouts wait 4 ms.
@@ -50,8 +51,10 @@ func (a *Alarm) Within(delay time.Duration) {
 		return
 	}
 	delay = min(delay, time.Hour)
-	if at := time.Now().Add(delay); a.ringsAt.IsZero() || at.Before(a.ringsAt.Add(-time.Millisecond)) {
-		js.Global().Call("clearTimeout", a.timeout)
+	if at := time.Since(a.made) + delay; a.ringsAt == 0 || at < a.ringsAt-time.Millisecond {
+		if a.ringsAt != 0 {
+			js.Global().Call("clearTimeout", a.timeout)
+		}
 		a.ringsAt, a.timeout = at, js.Global().Call("setTimeout", a.ring, delay.Milliseconds()+1)
 	}
 }

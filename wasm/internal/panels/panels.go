@@ -6,6 +6,7 @@ package panels
 
 import (
 	"syscall/js"
+	"time"
 
 	"github.com/terrella-viewer/terrella/internal/viewer/app"
 	"github.com/terrella-viewer/terrella/internal/viewer/app/diagnostics"
@@ -16,6 +17,9 @@ import (
 	"github.com/terrella-viewer/terrella/wasm/internal/dropzone"
 	"github.com/terrella-viewer/terrella/wasm/internal/stage"
 )
+
+// pacedInterval is the time between updates in flight, where one for each frame would show nothing more.
+const pacedInterval = 100 * time.Millisecond
 
 // Features are those that have panels. The shared world is attached with its own.
 type Features struct {
@@ -39,6 +43,7 @@ type Panels struct {
 
 	docks       docks
 	instruments instruments
+	followedAt  time.Duration
 }
 
 // Attach wires up the markup under root.
@@ -68,12 +73,19 @@ func Attach(s *stage.Stage, features Features, root, scene js.Value) *Panels {
 	p.wireDocks()       // late, since the others may open one
 	p.wireSavePicture() // after the world has placed its labels
 
-	p.viewer.On(app.Stepped, p.Update)
+	p.viewer.On(app.Stepped, p.follow)
 	p.viewer.On(app.Closing, func() {
 		p.Update()
 		p.listeners.Close()
 	})
 	return p
+}
+
+func (p *Panels) follow() {
+	if now := p.viewer.Now(); !p.viewer.Paced() || now-p.followedAt >= pacedInterval {
+		p.followedAt = now
+		p.Update()
+	}
 }
 
 // newAlarm returns one that ends with the viewer.

@@ -5,6 +5,7 @@ package shaders
 import (
 	"embed"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/terrella-viewer/terrella/internal/features"
@@ -115,12 +116,13 @@ func (p Program) join(names string) string {
 	return p.header() + p.Look.constants + read("frame air grain clouds "+names)
 }
 
-func read(names string) (source string) {
+func read(names string) string {
+	var texts [][]byte
 	for name := range strings.FieldsSeq(names) {
 		text, _ := files.ReadFile(name + ".glsl") // a missing file fails the compile
-		source += string(text)
+		texts = append(texts, text)
 	}
-	return source
+	return string(slices.Concat(texts...))
 }
 
 func (p Program) header() string {

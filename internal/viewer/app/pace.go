@@ -1,0 +1,35 @@
+package app
+
+import "time"
+
+const (
+	// longestPace is the most time between two frames that carry the loading.
+	longestPace = 50 * time.Millisecond
+	// stallTime is how long work waits for such a frame, which a browser may stop giving without a word.
+	stallTime = 250 * time.Millisecond
+	// pacedSliceTime is how long such a frame decodes and builds.
+	pacedSliceTime = sliceTime / 2
+)
+
+// Paced reports whether frames follow one another so quickly that they carry the loading. A task for each reply and
+// timer would then cost more than the work in it. Before this ends, there is one more Stepped.
+func (v *Viewer) Paced() bool { return v.frames.quick && v.FrameComing() }
+
+// Wake brings everything up to date in the next task, or while Paced in the next frame.
+func (v *Viewer) Wake() { v.wakeWithin(0) }
+
+func (v *Viewer) wakeWithin(delay time.Duration) {
+	if v.Paced() {
+		delay = max(delay, stallTime)
+	}
+	v.work.alarm.Within(delay)
+}
+
+// sliceAfterFrame sends what the frame has asked for. Unless it is Paced, decoding and building get tasks of their own.
+func (v *Viewer) sliceAfterFrame() {
+	if v.Paced() {
+		v.slice(pacedSliceTime)
+	} else {
+		v.slice(0)
+	}
+}

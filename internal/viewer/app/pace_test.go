@@ -1,0 +1,132 @@
+package app_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/terrella-viewer/terrella/internal/support/nativehost"
+	"github.com/terrella-viewer/terrella/internal/testkit/testplanet"
+	"github.com/terrella-viewer/terrella/internal/testkit/testviewer"
+	"github.com/terrella-viewer/terrella/internal/viewer/app"
+	"github.com/terrella-viewer/terrella/lod"
+	"github.com/terrella-viewer/terrella/server"
+	"github.com/terrella-viewer/terrella/terrain/healpix"
+)
+
+// handFrames is a loop whose frames a test runs itself, and which counts the tasks that are asked for at once.
+type handFrames struct {
+	*nativehost.Loop
+	frame     func()
+	requested bool
+	tasks     int
+}
+
+func (l *handFrames) NewRefresh(action func()) app.Refresh {
+	l.frame = action
+	return l
+}
+
+func (l *handFrames) Request()        { l.requested = true }
+func (l *handFrames) Requested() bool { return l.requested }
+func (l *handFrames) Stop()           {}
+
+func (l *handFrames) runFrame() {
+	if l.requested {
+		l.requested = false
+		l.frame()
+	}
+}
+
+func (l *handFrames) NewAlarm(action func()) app.Alarm {
+	return countedAlarm{l.Loop.NewAlarm(action), l}
+}
+
+type countedAlarm struct {
+	app.Alarm
+	loop *handFrames
+}
+
+func (a countedAlarm) Soon() { a.Within(0) }
+
+func (a countedAlarm) Within(delay time.Duration) {
+	if delay <= 0 {
+		a.loop.tasks++
+	}
+	a.Alarm.Within(delay)
+}
+
+// turnUntilPaced returns a viewer whose next frame is due.
+func turnUntilPaced(b *testviewer.Bench) (*testviewer.Tab, *handFrames) {
+	loop := &handFrames{Loop: b.Loop}
+	tab := b.NewTabOn(loop)
+	tab.OpenFragment(testviewer.Above)
+	tab.Held.ZoomRate = 0.01
+	b.Until("paced", func() bool {
+		loop.runFrame()
+		return tab.Paced()
+	})
+	return tab, loop
+}
+
+func TestQuickFramesCarryTheLoading(t *testing.T) {
+	b := testviewer.NewBench(t, server.Options{})
+	tab, loop := turnUntilPaced(b)
+
+	before := loop.tasks
+	tab.Wake()
+	if loop.tasks != before {
+		t.Error("a reply between quick frames gets a task of its own")
+	}
+
+	b.Loop.Skip(100 * time.Millisecond)
+	loop.runFrame()
+	before = loop.tasks
+	tab.Wake()
+	if loop.tasks == before {
+		t.Error("a reply between slow frames waits for the next")
+	}
+}
+
+func TestLoadingGoesOnWhenQuickFramesStopComing(t *testing.T) {
+	b := testviewer.NewBench(t, server.Options{})
+	tab, _ := turnUntilPaced(b)
+
+	answered := false
+	tab.AskHeight(tab.First(), healpix.PointFromLatLon(-40, -120), func(_ float64, err error) {
+		answered = true
+		if err != nil {
+			t.Error(err)
+		}
+	})
+	b.Until("had the height of distant ground", func() bool { return answered })
+	b.Until("gave up on the frames", func() bool {
+		tab.Wake()
+		return !tab.Paced()
+	})
+}
+
+func TestAFrameOverLoadedGroundAllocatesNothing(t *testing.T) {
+	b := drapedBench(t)
+	loop := &handFrames{Loop: b.Loop}
+	tab := b.NewTabOn(loop)
+	tab.OpenFragment(testviewer.Above + "&layers=" + testplanet.Layer)
+	turn := func() {
+		view := tab.Camera()
+		view.Heading = 10 - view.Heading
+		tab.SetView(view)
+		b.Loop.Skip(app.FrameTime)
+		loop.runFrame()
+	}
+	for range 3 {
+		turn()
+		b.Until("at rest", func() bool {
+			loop.runFrame()
+			return tab.First().Engine != nil && tab.First().Engine.Progress() == lod.Idle && tab.Cache.Stats().Queued == 0
+		})
+	}
+	before, _ := tab.Frames()
+	allocations := testing.AllocsPerRun(200, turn)
+	if after, _ := tab.Frames(); allocations > 0 || after-before < 200 || count(tab, "imagesDrawn") == 0 {
+		t.Errorf("%v allocations in each of %d frames, with %d images", allocations, after-before, count(tab, "imagesDrawn"))
+	}
+}
