@@ -96,8 +96,7 @@ func (v *Viewer) frame() {
 	} else if !f.devices.Read(f.step) {
 		v.paint(now)
 	}
-	// After a jump, every reply is acted on at once.
-	f.quick = timed && took <= longestPace && f.drawn != f.timed && v.First().Engine.Arrived()
+	f.quick = timed && took <= longestPace && f.drawn != f.timed
 	v.sliceAfterFrame()
 }
 

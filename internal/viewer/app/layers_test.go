@@ -4,10 +4,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/terrella-viewer/terrella/internal/support/nativehost"
 	"github.com/terrella-viewer/terrella/internal/testkit/testplanet"
 	"github.com/terrella-viewer/terrella/internal/testkit/testviewer"
+	"github.com/terrella-viewer/terrella/internal/viewer/app"
 	"github.com/terrella-viewer/terrella/internal/viewer/camera"
 	"github.com/terrella-viewer/terrella/server"
+	"github.com/terrella-viewer/terrella/terrain"
 	"github.com/terrella-viewer/terrella/terrain/healpix"
 )
 
@@ -119,5 +122,28 @@ func TestALayerCanBeHiddenBeforeThePlanetIsKnown(t *testing.T) {
 	tab.OpenFragment(testviewer.Above)
 	if err := tab.ShowLayer(testplanet.Layer, false); err != nil || count(tab.Settle(), "imagesDrawn") != 0 {
 		t.Errorf("the layer is drawn: %v", err)
+	}
+}
+
+// pickyScreen decodes no image.
+type pickyScreen struct{ nativehost.Screen }
+
+func (s *pickyScreen) NewImages(slots int, wake func()) app.Images {
+	return undecoded{s.Screen.NewImages(slots, wake)}
+}
+
+type undecoded struct{ app.Images }
+
+func (undecoded) Load(_ int, _ terrain.ImageTile, done func(bool)) { done(false) }
+
+func TestANoticeNamesALayerThatCannotBeLoadedWhileItShows(t *testing.T) {
+	t.Parallel()
+	tab := drapedBench(t).NewTab()
+	tab.SetScreen(&pickyScreen{})
+	if text := tab.Open(testviewer.Above).Notice("images").Text; !strings.Contains(text, testplanet.Layer) {
+		t.Errorf("the notice is %q", text)
+	}
+	if text := tab.Open(testviewer.Above + "&layers=").Notice("images").Text; text != "" {
+		t.Errorf("with the layer hidden, the notice is %q", text)
 	}
 }

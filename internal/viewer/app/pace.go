@@ -1,6 +1,11 @@
 package app
 
-import "time"
+import (
+	"slices"
+	"time"
+
+	"github.com/terrella-viewer/terrella/lod"
+)
 
 const (
 	// longestPace is the most time between two frames that carry the loading.
@@ -8,12 +13,16 @@ const (
 	// stallTime is how long work waits for such a frame, which a browser may stop giving without a word.
 	stallTime = 250 * time.Millisecond
 	// pacedSliceTime is how long such a frame decodes and builds.
-	pacedSliceTime = sliceTime / 2
+	pacedSliceTime = sliceTime / 4
 )
 
 // Paced reports whether frames follow one another so quickly that they carry the loading. A task for each reply and
-// timer would then cost more than the work in it. Before this ends, there is one more Stepped.
-func (v *Viewer) Paced() bool { return v.frames.quick && v.FrameComing() }
+// timer would then cost more than the work in it. It is worth that while the screen lacks ground.
+func (v *Viewer) Paced() bool {
+	return v.frames.quick && v.FrameComing() && !slices.ContainsFunc(v.Started(), func(p *Pane) bool {
+		return !p.Engine.Arrived() || p.Engine.Progress() < lod.Supplied
+	})
+}
 
 // Wake brings everything up to date in the next task, or while Paced in the next frame.
 func (v *Viewer) Wake() { v.wakeWithin(0) }
