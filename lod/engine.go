@@ -57,6 +57,8 @@ type Engine struct {
 	// budget is this engine's share.
 	budget   Budget
 	settings Settings
+	// stored is what RelyOnStorage was told.
+	stored   bool
 	counters Counters
 	now      time.Duration
 
@@ -155,7 +157,7 @@ func (e *Engine) Configure(settings Settings) {
 // Tick brings the wants and the backlog up to date at a time on any steady clock. Call it after replies as well as
 // before frames. When nothing has changed it does nothing.
 func (e *Engine) Tick(now time.Duration) {
-	e.now = now
+	e.now, e.heights.Now = now, now
 	if e.view.Lines == 0 {
 		return
 	}
@@ -188,7 +190,7 @@ func (e *Engine) Tick(now time.Duration) {
 		e.choose()
 		e.moveRings()
 		e.over.stale = e.over.stale || e.arriving() && len(e.over.layers) > 0 // passes are then too few to wait for
-		e.heights.Trim(e.budget.Tiles)
+		e.trimTiles()
 	}
 	e.followLayers()
 }

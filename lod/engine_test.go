@@ -147,6 +147,34 @@ func TestTurningOnTheSpotFetchesAndBuildsNothingTwiceAndMakesNoGarbage(t *testin
 	}
 }
 
+func TestWithStorageNewTilesReplaceThoseLongUnused(t *testing.T) {
+	// tour returns the tiles in memory after each of some stays at new places. Those that are never evicted are left out.
+	tour := func(stored bool, stay time.Duration) (resident []int) {
+		w := newWorld(t, 1, testplanet.New(3, 8), roomy())
+		w.engine.RelyOnStorage(stored)
+		for stop := range 20 {
+			w.look(-35, float64(18*stop), 150, 0, -30)
+			w.rest()
+			w.now += stay
+			count := w.engine.Stats().TilesResident
+			for key, state := range w.engine.Tiles() {
+				if key.Level() <= 4 && state == lod.TileFetched {
+					count--
+				}
+			}
+			resident = append(resident, count)
+		}
+		return resident
+	}
+	kept, hurried, renewed := tour(false, 2*time.Minute), tour(true, 0), tour(true, 2*time.Minute)
+	if !slices.Equal(hurried, kept) {
+		t.Errorf("a quick tour keeps %v of %v", hurried, kept)
+	}
+	if slices.Max(renewed[10:]) > slices.Max(renewed[:10]) || kept[19] < kept[9]*3/2 {
+		t.Errorf("a slow tour keeps %v of %v", renewed, kept)
+	}
+}
+
 func TestOnePassServesSeveralFramesOfASlowFlightAndLeavesNothingOut(t *testing.T) {
 	w := newWorld(t, 1, testplanet.New(3, 8), roomy())
 	w.look(-35, 100, 400, 0, -15)

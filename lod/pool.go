@@ -65,6 +65,23 @@ func (p *Pool) shareOut() {
 	}
 }
 
+// keepTime is how long an unused tile is worth more memory, when it can be had from the host's storage. In flight,
+// its chunks last about as long.
+const keepTime = time.Minute
+
+// RelyOnStorage says whether the host can give a tile again without the network. If so, a long flight does not fill the
+// budget, which matters because WebAssembly memory never shrinks.
+//
+// Deprecated: not meant for other programs.
+func (e *Engine) RelyOnStorage(stored bool) { e.stored = stored }
+
+func (e *Engine) trimTiles() {
+	e.heights.Trim(e.budget.Tiles)
+	if e.stored {
+		e.heights.Renew(keepTime)
+	}
+}
+
 // Relate says which tiles differ between two versions. Until then, their engines share no tiles.
 func (p *Pool) Relate(a, b terrain.Version, changed terrain.Ranges) {
 	for pair := range p.differences {

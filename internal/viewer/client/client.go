@@ -109,6 +109,7 @@ func (c *Client) Step(more func() bool) (next time.Duration) {
 	busy := false
 	if c.engine != nil {
 		c.engine.AllowDelay(c.wantDelay())
+		c.engine.RelyOnStorage(c.Cache.Reliable())
 		busy = c.deliver(more)
 		if !busy {
 			c.engine.Tick(c.Clock())

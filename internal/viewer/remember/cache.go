@@ -107,6 +107,9 @@ func (c *Cache) load(names []string) {
 // Ready reports whether the index has loaded, or is of no use.
 func (c *Cache) Ready() bool { return c.ready || c.budget == 0 }
 
+// Reliable reports whether tiles are kept, and the storage has never failed.
+func (c *Cache) Reliable() bool { return c.budget > 0 && c.stats.Errors == 0 }
+
 // Version returns the version in which a remembered tile was current.
 func (c *Cache) Version(id ID) (terrain.Version, bool) {
 	if g := c.index[id]; g != nil && c.budget > 0 {

@@ -27,8 +27,9 @@ type Entry struct {
 	children uint8
 	absent   bool
 	refs     int
-	// idle is the entry's place in the LRU while it has no references.
-	idle lru.Link[Entry]
+	// idle is the entry's place in the LRU while it has no references, which began at idleAt.
+	idle   lru.Link[Entry]
+	idleAt time.Duration
 
 	// neededIn is the last round of requests that had a use for it.
 	neededIn int
@@ -90,12 +91,16 @@ type Layer struct {
 	PinnedLevels int
 	// Elsewhere, if set, is offered each tile before it is asked for. It reports whether it will see to it instead.
 	Elsewhere func(*Entry) bool
+	// Now is the time, for Renew.
+	Now time.Duration
 
 	requests            *Requests
 	entries             map[healpix.Key]*Entry
 	idle                lru.List[Entry]
 	spare               lru.Spares[Entry]
 	resident, evictions int
+	// room is the most tiles that Renew has left.
+	room int
 }
 
 // NewLayer returns an empty Layer whose tiles are asked for through r.
@@ -116,7 +121,7 @@ func (r *Requests) DropLayer(l *Layer) {
 // Resident counts the tiles that are present.
 func (l *Layer) Resident() int { return l.resident }
 
-// Evictions counts the tiles that Trim has dropped.
+// Evictions counts the tiles that Trim and Renew have dropped.
 func (l *Layer) Evictions() int { return l.evictions }
 
 // Find returns nil for a tile that is neither held nor present.
@@ -167,6 +172,7 @@ func (l *Layer) Release(entry *Entry) {
 	case entry.content == nil:
 		l.remove(entry)
 	case entry.Cell.Level() >= l.PinnedLevels:
+		entry.idleAt = l.Now
 		l.idle.Add(&entry.idle, entry)
 	}
 }
@@ -235,6 +241,14 @@ func (l *Layer) Trim(limit int) {
 		l.remove(l.idle.Oldest())
 		l.evictions++
 	}
+}
+
+// Renew lets new tiles take the place of those that have been out of use for some time, before it lets the layer grow.
+func (l *Layer) Renew(age time.Duration) {
+	for l.resident > l.room && l.idle.Oldest() != nil && l.Now-l.idle.Oldest().idleAt > age {
+		l.Trim(l.resident - 1)
+	}
+	l.room = max(l.room, l.resident)
 }
 
 // Shrink frees the memory that is kept for later entries.
