@@ -129,7 +129,7 @@ func (v *Viewer) knowsHeight(h *heightQuestion) bool {
 
 func (v *Viewer) hasSettled(s *settledQuestion) bool {
 	f, g := &v.frames, &v.graphics
-	settled := !f.redraw && !f.coasting && f.resolution.share() == 1 && !g.lost && !g.loadingColorMap && !v.attached.busy()
+	settled := !f.redraw && !f.coasting && f.resolution.share() == 1 && !g.lost && !g.loadingColorMap
 	for _, p := range v.panes {
 		if s.asked[p.Client] == 0 {
 			s.asked[p.Client] = p.Client.Confirm()
@@ -139,5 +139,5 @@ func (v *Viewer) hasSettled(s *settledQuestion) bool {
 		failed := p.Client.Status().Failure != ""
 		settled = settled && (failed || p.Engine != nil && p.Engine.Settled() && !p.Rig.Flying() && p.Client.Current(s.asked[p.Client]))
 	}
-	return settled
+	return settled && !v.attached.busy() // last, since the features may have to ask the page
 }
