@@ -69,6 +69,7 @@ func turnUntilPaced(b *testviewer.Bench) (*testviewer.Tab, *handFrames) {
 }
 
 func TestQuickFramesCarryTheLoading(t *testing.T) {
+	t.Parallel()
 	b := testviewer.NewBench(t, server.Options{})
 	tab, loop := turnUntilPaced(b)
 
@@ -88,6 +89,7 @@ func TestQuickFramesCarryTheLoading(t *testing.T) {
 }
 
 func TestLoadingGoesOnWhenQuickFramesStopComing(t *testing.T) {
+	t.Parallel()
 	b := testviewer.NewBench(t, server.Options{})
 	tab, _ := turnUntilPaced(b)
 
