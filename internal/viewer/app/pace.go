@@ -12,8 +12,6 @@ const (
 	longestPace = 50 * time.Millisecond
 	// stallTime is how long work waits for such a frame, which a browser may stop giving without a word.
 	stallTime = 250 * time.Millisecond
-	// pacedSliceTime is how long such a frame decodes and builds.
-	pacedSliceTime = sliceTime / 4
 )
 
 // Paced reports whether frames follow one another so quickly that they carry the loading. A task for each reply and
@@ -34,10 +32,10 @@ func (v *Viewer) wakeWithin(delay time.Duration) {
 	v.work.alarm.Within(delay)
 }
 
-// sliceAfterFrame sends what the frame has asked for. Unless it is Paced, decoding and building get tasks of their own.
+// sliceAfterFrame sends what the frame has asked for. While Paced, it also works for what drawing has left of a slice.
 func (v *Viewer) sliceAfterFrame() {
 	if v.Paced() {
-		v.slice(pacedSliceTime)
+		v.slice(max(sliceTime-v.since(v.frames.began), 0))
 	} else {
 		v.slice(0)
 	}
