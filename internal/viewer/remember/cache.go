@@ -5,13 +5,11 @@ package remember
 import (
 	"cmp"
 	"container/list"
-	"iter"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/terrella-viewer/terrella/terrain"
-	"github.com/terrella-viewer/terrella/terrain/healpix"
 )
 
 // pinnedLevel is the deepest level that is never evicted.
@@ -56,6 +54,7 @@ type Cache struct {
 	notes    map[string][]byte
 	// revision rises whenever the set of tiles changes.
 	revision int
+	depths   Depths
 	queue
 }
 
@@ -228,18 +227,7 @@ func (c *Cache) Clear() {
 	clear(c.notes)
 }
 
-// Keys yields the remembered tiles of a planet.
-func (c *Cache) Keys(planet string) iter.Seq[healpix.Key] {
-	return func(yield func(healpix.Key) bool) {
-		for id := range c.index {
-			if c.budget == 0 || id.Planet == planet && !yield(id.Key) {
-				return
-			}
-		}
-	}
-}
-
-// Revision changes whenever Keys would.
+// Revision changes whenever the remembered tiles do.
 func (c *Cache) Revision() int { return c.revision * min(c.budget, 1) }
 
 // Stored returns the bytes that remembered ground takes, also while the cache is off.
@@ -285,11 +273,13 @@ func (c *Cache) point(id ID, g *group) {
 	c.index[id] = g
 	g.live++
 	c.revision++
-	if older != nil {
-		older.live--
-		if older.live == 0 {
-			c.remove(older, true)
-		}
+	if older == nil {
+		c.depths.count(id, 1)
+		return
+	}
+	older.live--
+	if older.live == 0 {
+		c.remove(older, true)
 	}
 }
 
@@ -297,6 +287,7 @@ func (c *Cache) remove(g *group, fromStorage bool) {
 	for _, key := range g.keys {
 		if id := (ID{g.planet, key}); c.index[id] == g {
 			delete(c.index, id)
+			c.depths.count(id, -1)
 		}
 	}
 	g.live = 0

@@ -247,10 +247,9 @@ func TestAnyUseByTwoTabsGivesBackWhatWasPutAndKeepsTheCount(t *testing.T) {
 				t.Fatalf("%d bytes are stored in %d records; %+v", stored, len(records), stats)
 			}
 		}
-		for _, key := range slices.Collect(tabs[0].Keys("earth")) {
-			id := ID{"earth", key}
+		for _, id := range slices.Collect(maps.Keys(tabs[0].index)) {
 			if v, ok := tabs[0].Version(id); ok && !bytes.Equal(shelves[0].get(tabs[0], id, origin), content(id, v)) {
-				t.Fatalf("tile %v is in the index, but not as it was put", key)
+				t.Fatalf("tile %v is in the index, but not as it was put", id.Key)
 			}
 		}
 	})

@@ -3,11 +3,10 @@
 package hud
 
 import (
-	"iter"
-
 	"github.com/hajimehoshi/ebiten/v2"
 
 	"github.com/terrella-viewer/terrella/internal/overview"
+	"github.com/terrella-viewer/terrella/internal/viewer/remember"
 	"github.com/terrella-viewer/terrella/terrain"
 	"github.com/terrella-viewer/terrella/terrain/healpix"
 )
@@ -50,17 +49,10 @@ func (m *minimap) survey(planet *terrain.Manifest, tiles terrain.Lookup) bool {
 }
 
 // mark tints the ground where tiles are remembered: the deeper they go, the stronger.
-func (m *minimap) mark(remembered iter.Seq[healpix.Key]) {
-	deepest := map[healpix.Key]int{}
-	for key := range remembered {
-		if key.Level() >= m.markLevel {
-			cell := key.Ancestor(m.markLevel)
-			deepest[cell] = max(deepest[cell], key.Level()-m.markLevel+1)
-		}
-	}
+func (m *minimap) mark(depths remember.Depths) {
 	copy(m.pixels[:], m.chart.Picture.Pix)
 	for i, cell := range &m.cells {
-		if depth := deepest[cell]; depth > 0 {
+		if depth := depths.At(cell); depth > 0 {
 			for channel, tint := range [...]float64{255, 214, 90} {
 				ground := float64(m.pixels[4*i+channel])
 				m.pixels[4*i+channel] = byte(ground + (tint-ground)*min(0.12+0.13*float64(depth), 0.9))

@@ -69,9 +69,10 @@ func (h *HUD) followScene() {
 	}
 	h.surveyedAt = drawnAt
 	resurveyed := h.minimap.survey(first.Planet(), first.Engine.ShownTiles())
-	if resurveyed || v.Cache.Revision() != h.markedRevision {
-		h.markedRevision, h.markedAt = v.Cache.Revision(), drawnAt
-		h.minimap.mark(v.Cache.Keys(first.Planet().Name))
+	depths := v.Cache.Depths(first.Planet().Name, h.minimap.markLevel)
+	if resurveyed || depths.Revision != h.markedRevision {
+		h.markedRevision, h.markedAt = depths.Revision, drawnAt
+		h.minimap.mark(depths)
 	}
 }
 
