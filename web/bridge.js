@@ -35,6 +35,15 @@ export class Bridge {
   }
 
   /**
+   * Returns a function that sets a property to some pixels. Go would allocate their text at every frame.
+   * @param {CSSStyleDeclaration} style
+   * @param {string} property
+   */
+  pixelSetter(style, property) {
+    return (/** @type {number[]} */ ...lengths) => style.setProperty(property, lengths.map((length) => `${length.toFixed(2)}px`).join(' '));
+  }
+
+  /**
    * Calls a listener when Go has returned, which is still before the browser paints.
    * @param {{listener: ((event: unknown) => void) | null}} subscription
    * @param {unknown} event

@@ -1,6 +1,7 @@
 package app_test
 
 import (
+	"math"
 	"testing"
 	"time"
 
@@ -8,6 +9,8 @@ import (
 	"github.com/terrella-viewer/terrella/internal/testkit/testplanet"
 	"github.com/terrella-viewer/terrella/internal/testkit/testviewer"
 	"github.com/terrella-viewer/terrella/internal/viewer/app"
+	"github.com/terrella-viewer/terrella/internal/viewer/app/anchors"
+	"github.com/terrella-viewer/terrella/internal/viewer/app/labels"
 	"github.com/terrella-viewer/terrella/lod"
 	"github.com/terrella-viewer/terrella/server"
 	"github.com/terrella-viewer/terrella/terrain/healpix"
@@ -109,9 +112,14 @@ func TestLoadingGoesOnWhenQuickFramesStopComing(t *testing.T) {
 
 func TestAFrameOverLoadedGroundAllocatesNothing(t *testing.T) {
 	b := drapedBench(t)
+	b.Publish(func(planet *testplanet.Planet) *testplanet.Planet {
+		return planet.Marked(`{"type":"Feature","properties":{"name":"Camp"},"geometry":{"type":"Point","coordinates":[30.05,20.05]}}`)
+	})
 	loop := &handFrames{Loop: b.Loop}
-	tab := b.NewTabOn(loop)
-	tab.OpenFragment(testviewer.Above + "&layers=" + testplanet.Layer)
+	tab, labelled, markerMoves := b.NewTabOn(loop), testviewer.Board{}, 0
+	labels.Attach(tab.Viewer, labelled)
+	tab.OpenFragment(testviewer.Above + "&layers=" + testplanet.Layer + "," + testplanet.Marks)
+	anchors.Attach(tab.Viewer).Add(anchors.Place{Point: healpix.PointFromLatLon(20.05, 30.05), Height: math.NaN()}, func(anchors.Sighting) { markerMoves++ })
 	turn := func() {
 		view := tab.Camera()
 		view.Heading = 10 - view.Heading
@@ -130,5 +138,8 @@ func TestAFrameOverLoadedGroundAllocatesNothing(t *testing.T) {
 	allocations := testing.AllocsPerRun(200, turn)
 	if after, _ := tab.Frames(); allocations > 0 || after-before < 200 || count(tab, "imagesDrawn") == 0 {
 		t.Errorf("%v allocations in each of %d frames, with %d images", allocations, after-before, count(tab, "imagesDrawn"))
+	}
+	if len(labelled) != 1 || markerMoves < 200 {
+		t.Errorf("the labels are %v, and the marker moved %d times", labelled, markerMoves)
 	}
 }

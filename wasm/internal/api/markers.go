@@ -60,19 +60,24 @@ func (c *calls) addMarker(given, _ js.Value) any {
 	holder := browser.AppendDiv(m.layer, holderStyle+alignment)
 	holder.Call("appendChild", element)
 	id := c.nextID()
-	m.byID[id] = marker{m.anchors.Add(place, follower(holder.Get("style"))), holder}
+	m.byID[id] = marker{m.anchors.Add(place, c.follower(holder.Get("style"))), holder}
 	return map[string]any{"move": c.bridge.Call("expose", "moveMarker", id), "remove": c.bridge.Call("expose", "removeMarker", id)}
 }
 
-func follower(style js.Value) func(anchors.Sighting) {
+func (c *calls) follower(style js.Value) func(anchors.Sighting) {
+	setLeft, setTop := c.bridge.Call("pixelSetter", style, "left"), c.bridge.Call("pixelSetter", style, "top")
+	shown := false
 	return func(seen anchors.Sighting) {
-		if !seen.Visible {
-			style.Set("display", "none")
-			return
+		if seen.Visible {
+			setLeft.Invoke(seen.Pixel[0])
+			setTop.Invoke(seen.Pixel[1])
 		}
-		style.Set("left", browser.Pixels(seen.Pixel[0]))
-		style.Set("top", browser.Pixels(seen.Pixel[1]))
-		style.Set("display", "grid")
+		if seen.Visible && !shown {
+			style.Set("display", "grid")
+		} else if !seen.Visible {
+			style.Set("display", "none")
+		}
+		shown = seen.Visible
 	}
 }
 

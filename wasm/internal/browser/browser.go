@@ -4,7 +4,6 @@
 package browser
 
 import (
-	"strconv"
 	"syscall/js"
 	"time"
 )
@@ -18,9 +17,6 @@ func AppendDiv(parent js.Value, style string) js.Value {
 	div.Get("style").Set("cssText", style)
 	return parent.Call("appendChild", div)
 }
-
-// Pixels spells a length for CSS.
-func Pixels(length float64) string { return strconv.FormatFloat(length, 'f', 2, 64) + "px" }
 
 // On calls handle for every event of a kind, before the listeners of the elements within target.
 func On(target js.Value, kind string, handle func(event js.Value)) (remove func()) {

@@ -29,7 +29,7 @@ const (
 
 // labelLayer is a labels.Display. It adds nothing to the page before the first label.
 type labelLayer struct {
-	parent, element, ruler js.Value
+	bridge, parent, element, ruler js.Value
 }
 
 func (l *labelLayer) Width(text string) float64 {
@@ -48,10 +48,9 @@ func (l *labelLayer) Add(text string, pinnedBy float64) labels.Label {
 	element.Set("className", "terrella-label")
 	element.Set("textContent", text)
 	if pinnedBy > 0 {
-		browser.AppendDiv(element, pinStyle+"; top: "+browser.Pixels(labels.Height/2+pinnedBy-3))
+		browser.AppendDiv(element, pinStyle+"; top: "+strconv.Itoa(int(labels.Height/2+pinnedBy-3))+"px")
 	}
-	style := element.Get("style")
-	return label{element, style.Get("setProperty").Call("bind", style, "translate")}
+	return label{element, l.bridge.Call("pixelSetter", element.Get("style"), "translate")}
 }
 
 func (l *labelLayer) close() {
@@ -62,8 +61,6 @@ func (l *labelLayer) close() {
 
 type label struct{ element, translate js.Value }
 
-func (l label) Move(to mgl64.Vec2) {
-	l.translate.Invoke(browser.Pixels(to[0]) + " " + browser.Pixels(to[1]))
-}
+func (l label) Move(to mgl64.Vec2) { l.translate.Invoke(to[0], to[1]) }
 
 func (l label) Remove() { l.element.Call("remove") }

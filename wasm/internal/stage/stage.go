@@ -77,7 +77,7 @@ func Mount(element js.Value, options Options) *Stage {
 	v := app.New(lent, s.device())
 	s.Viewer, s.restoring = v, v.NewAlarm(s.replaceCanvas)
 
-	display := &labelLayer{parent: element}
+	display := &labelLayer{bridge: loader.Get("bridge"), parent: element}
 	s.Labels = labels.Attach(v, display)
 	v.On(app.Closing, display.close)
 	s.followDevice()

@@ -16,6 +16,8 @@ type Set struct {
 	anchors []*Anchor
 	// next is where the turns go on, and untested how many anchors have had none since the last frame.
 	next, untested int
+	// latestEye is kept here so that a frame allocates none.
+	latestEye Eye
 }
 
 // Anchor is kept over a place.
@@ -68,7 +70,8 @@ func (s *Set) eye() *Eye {
 	if !ok || !s.viewer.ShowsGround() {
 		return nil
 	}
-	return &e
+	s.latestEye = e
+	return &s.latestEye
 }
 
 // follow runs in the task that drew the ground, so that anchors never lag behind it.

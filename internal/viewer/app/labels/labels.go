@@ -3,6 +3,7 @@
 package labels
 
 import (
+	"maps"
 	"math"
 	"slices"
 
@@ -77,6 +78,7 @@ type pane struct {
 	tiles      []sheet.Layer
 	scene      string
 	sought     name
+	known      map[name]*candidate
 	// spare is memory for the next tiles.
 	spare []sheet.Layer
 
@@ -100,7 +102,7 @@ type candidate struct {
 	// The height was read in the frame measuredIn, and hidden was found in testedIn. Both are zero until then.
 	height, width        float64
 	measuredIn, testedIn int
-	hidden               bool
+	hidden, listed       bool
 	// label is nil while it is not shown.
 	label Label
 	at    mgl64.Vec2
@@ -109,6 +111,9 @@ type candidate struct {
 // Attach adds labels to a viewer.
 func Attach(v *app.Viewer, display Display) *Placer {
 	l := &Placer{viewer: v, display: display, Scene: &Scene{viewer: v}}
+	for i := range l.panes {
+		l.panes[i].known = map[name]*candidate{}
+	}
 	// Labels move in the task that drew the ground. They take turns at the costly tests until the picture rests.
 	v.On(app.Drawn, func() { l.place(true) })
 	v.On(app.Connected, func() { l.place(true) })
@@ -202,21 +207,22 @@ func (l *Placer) place(moving bool) {
 
 // gather lists the candidates. Coarse tiles come first, and have the labels that matter most.
 func (l *Placer) gather(p *pane) {
-	known, listed := map[name]*candidate{}, map[name]bool{}
 	for _, c := range p.candidates {
-		known[c.name] = c
+		c.listed = false
 	}
 	p.candidates = p.candidates[:0]
 	add := func(n name) {
-		if listed[n] || n.Text == "" {
+		if n.Text == "" {
 			return
 		}
-		c := known[n]
+		c := p.known[n]
 		if c == nil {
 			c = &candidate{name: n, point: healpix.PointFromLatLon(n.At[1], n.At[0])}
-			c.up = c.point.Vector()
+			c.up, p.known[n] = c.point.Vector(), c
 		}
-		p.candidates, listed[n] = append(p.candidates, c), true
+		if !c.listed {
+			p.candidates, c.listed = append(p.candidates, c), true
+		}
 	}
 	add(p.sought)
 	if p.scene != "" {
@@ -233,6 +239,7 @@ func (l *Placer) gather(p *pane) {
 			}
 		}
 	}
+	maps.DeleteFunc(p.known, func(_ name, c *candidate) bool { return !c.listed })
 }
 
 // arrange appends those that get room to p.shown. At rest, what it shows in the end follows from the picture alone.
