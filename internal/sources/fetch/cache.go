@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/terrella-viewer/terrella/internal/retry"
 )
 
 const (
@@ -41,7 +43,7 @@ func lifetime(header http.Header, now time.Time) time.Duration {
 	}
 	left := defaultLifetime
 	if date := header.Get("Expires"); date != "" {
-		left = until(date, header, now)
+		left = retry.Until(date, header, now)
 	}
 	for directive := range strings.SplitSeq(strings.Join(header.Values("Cache-Control"), ","), ",") {
 		switch name, value, _ := strings.Cut(strings.ToLower(strings.TrimSpace(directive)), "="); name {

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"net/http"
 	"net/url"
 	"strings"
@@ -16,6 +15,7 @@ import (
 	"time"
 
 	"github.com/terrella-viewer/terrella/internal/files/diskcache"
+	"github.com/terrella-viewer/terrella/internal/retry"
 )
 
 const (
@@ -124,29 +124,24 @@ func (c *Client) ask(ctx context.Context, address string, header http.Header) (r
 		request.Header = header
 	}
 	request.Header.Set("User-Agent", c.options.UserAgent)
-	host, delay := c.host(request.URL.Host), c.options.RetryDelay
-	for attempt := 1; ; attempt++ {
+	host := c.host(request.URL.Host)
+	var r reply
+	err = retry.Do(ctx, attempts, c.options.RetryDelay, func(wait time.Duration) (_ time.Duration, err error) {
 		if err := host.enter(ctx); err != nil {
-			return reply{}, err
+			return retry.Never, err
 		}
-		r, err := c.askOnce(ctx, request)
-		wait := delay/2 + rand.N(delay)
+		defer host.leave()
+		r, err = c.askOnce(ctx, request)
 		refusal, refused := errors.AsType[*statusError](err)
 		if refused && refusal.overloaded() {
-			host.pause(max(wait, retryAfter(r.header, time.Now())))
+			host.pause(max(wait, retry.After(r.header, time.Now())))
 		}
-		host.leave()
-		switch {
-		case err == nil || refused && !refusal.passing() || errors.Is(err, errTooLarge):
-			return r, err
-		case attempt == attempts:
-			return r, fmt.Errorf("asked %d times: %w", attempts, err)
+		if refused && !retry.Passing(refusal.code) || errors.Is(err, errTooLarge) {
+			return retry.Never, err
 		}
-		if err := sleep(ctx, wait); err != nil {
-			return reply{}, err
-		}
-		delay *= 2
-	}
+		return wait, err
+	})
+	return r, err
 }
 
 var errTooLarge = fmt.Errorf("the reply is over the limit of %d MiB", maxBytes>>20)
@@ -188,13 +183,4 @@ type watched struct {
 func (w *watched) Read(data []byte) (int, error) {
 	w.silence.Reset(w.patience)
 	return w.Reader.Read(data)
-}
-
-func sleep(ctx context.Context, duration time.Duration) error {
-	select {
-	case <-time.After(duration):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
 }

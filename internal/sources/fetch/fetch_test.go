@@ -58,10 +58,6 @@ func TestRetryAfterHoldsBackEveryRequestToTheHost(t *testing.T) {
 			t.Errorf("%s, in a long pause: %v after %d requests", path, err, host.requests.Load())
 		}
 	}
-	header := http.Header{"Retry-After": {"Wed, 21 Oct 2015 07:28:09 GMT"}, "Date": {"Wed, 21 Oct 2015 07:28:00 GMT"}}
-	if wait := retryAfter(header, time.Now()); wait != 9*time.Second {
-		t.Errorf("a date gives %v", wait)
-	}
 }
 
 func TestASilentHostIsGivenUp(t *testing.T) {

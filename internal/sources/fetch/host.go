@@ -7,9 +7,10 @@ import (
 	"io/fs"
 	"net/http"
 	"net/url"
-	"strconv"
 	"sync"
 	"time"
+
+	"github.com/terrella-viewer/terrella/internal/retry"
 )
 
 // maxPause bounds what a Retry-After can ask for.
@@ -50,7 +51,7 @@ func (h *host) enter(ctx context.Context) error {
 		if left > maxWait {
 			return fmt.Errorf("the host has asked for a pause, of which %v is left", left.Round(time.Second))
 		}
-		if err := sleep(ctx, left); err != nil {
+		if err := retry.Sleep(ctx, left); err != nil {
 			return err
 		}
 	}
@@ -64,27 +65,6 @@ func (h *host) pause(duration time.Duration) {
 	if until := time.Now().Add(min(duration, maxPause)); until.After(h.pausedUntil) {
 		h.pausedUntil = until
 	}
-}
-
-// retryAfter reads seconds or a date.
-func retryAfter(header http.Header, now time.Time) time.Duration {
-	text := header.Get("Retry-After")
-	if count, err := strconv.ParseUint(text, 10, 32); err == nil {
-		return time.Duration(count) * time.Second
-	}
-	return until(text, header, now)
-}
-
-// until measures a date in a reply by the host's own clock. One that cannot be read has passed.
-func until(date string, header http.Header, now time.Time) time.Duration {
-	then, err := http.ParseTime(date)
-	if err != nil {
-		return 0
-	}
-	if sent, err := http.ParseTime(header.Get("Date")); err == nil {
-		now = sent
-	}
-	return then.Sub(now)
 }
 
 type statusError struct {
@@ -126,9 +106,4 @@ func (e *statusError) Is(target error) bool { return target == fs.ErrNotExist &&
 
 func (e *statusError) overloaded() bool {
 	return e.code == http.StatusTooManyRequests || e.code == http.StatusServiceUnavailable
-}
-
-// passing reports whether asking again may help.
-func (e *statusError) passing() bool {
-	return e.code >= http.StatusInternalServerError || e.code == http.StatusRequestTimeout || e.overloaded()
 }

@@ -7,11 +7,9 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"math/rand/v2"
 	"net/http"
 	"net/url"
 	"regexp"
-	"strconv"
 	"strings"
 	"time"
 
@@ -19,6 +17,7 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"github.com/terrella-viewer/terrella/internal/files/diskcache"
+	"github.com/terrella-viewer/terrella/internal/retry"
 )
 
 const (
@@ -130,7 +129,7 @@ var folderLink = regexp.MustCompile(`href="(?:\./)?([\w-]+)/"`)
 // Folders implements dyingstar.Host, from the server's index page if it shows one.
 func (h *Host) Folders(ctx context.Context) (names []string, err error) {
 	page, err := h.Pointer(ctx, "")
-	if refusal, ok := errors.AsType[*statusError](err); ok && !refusal.passing() {
+	if refusal, ok := errors.AsType[*statusError](err); ok && !retry.Passing(refusal.code) {
 		return nil, nil
 	}
 	for _, link := range folderLink.FindAllSubmatch(page, 256) {
@@ -153,28 +152,24 @@ func (h *Host) merged(ctx context.Context, name string, read func(context.Contex
 }
 
 func (h *Host) fetch(ctx context.Context, name string, last reply, limit int, check func([]byte) error) (reply, error) {
-	delay := h.options.RetryDelay
-	for attempt := 1; ; attempt++ {
-		r, err := h.request(ctx, name, last, limit)
-		if err == nil {
+	var r reply
+	err := retry.Do(ctx, attempts, h.options.RetryDelay, func(wait time.Duration) (_ time.Duration, err error) {
+		if r, err = h.request(ctx, name, last, limit); err == nil {
 			err = check(r.body)
-			if err == nil {
-				return r, nil
-			}
 		}
-		wait := delay/2 + rand.N(delay)
-		if refusal, ok := errors.AsType[*statusError](err); ok {
-			if !refusal.passing() {
-				return reply{}, fmt.Errorf("%v/%s: %w", h, name, err)
-			}
-			wait = max(wait, refusal.retryAfter)
+		refusal, refused := errors.AsType[*statusError](err)
+		switch {
+		case !refused:
+			return wait, err
+		case retry.Passing(refusal.code):
+			return max(wait, refusal.retryAfter), err
 		}
-		if attempt == attempts {
-			return reply{}, fmt.Errorf("%v/%s, asked %d times: %w", h, name, attempts, err)
-		}
-		time.Sleep(wait)
-		delay *= 2
+		return retry.Never, err
+	})
+	if err != nil {
+		return reply{}, fmt.Errorf("%v/%s: %w", h, name, err)
 	}
+	return r, nil
 }
 
 func (h *Host) request(ctx context.Context, name string, last reply, limit int) (reply, error) {
@@ -200,8 +195,7 @@ func (h *Host) request(ctx context.Context, name string, last reply, limit int) 
 	case response.StatusCode == http.StatusNotModified && last.conditions != nil:
 		return last, nil
 	case response.StatusCode != http.StatusOK:
-		seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
-		return reply{}, &statusError{response.StatusCode, min(time.Duration(seconds)*time.Second, maxRetryAfter)}
+		return reply{}, &statusError{response.StatusCode, min(retry.After(response.Header, time.Now()), maxRetryAfter)}
 	case err != nil:
 		return reply{}, err
 	case len(body) > limit:
@@ -236,9 +230,4 @@ func (e *statusError) Error() string {
 
 func (e *statusError) Is(target error) bool {
 	return target == fs.ErrNotExist && (e.code == http.StatusNotFound || e.code == http.StatusGone)
-}
-
-// passing reports whether asking again may help.
-func (e *statusError) passing() bool {
-	return e.code >= http.StatusInternalServerError || e.code == http.StatusRequestTimeout || e.code == http.StatusTooManyRequests
 }
