@@ -166,6 +166,38 @@ func TestASitesLabelsShowAndAreSavedInThePicture(t *testing.T) {
 	}
 }
 
+func TestLabelsKeepOffTheControls(t *testing.T) {
+	t.Parallel()
+	store, file := hillStore(t), filepath.Join(t.TempDir(), "huts.geojson")
+	var huts []string
+	for i := range 225 {
+		huts = append(huts, feature(fmt.Sprintf(`"name":"Hut %d"`, i), "Point", fmt.Sprintf("[%.2f,%.2f]", 19.3+0.1*float64(i%15), 9.3+0.1*float64(i/15))))
+	}
+	if err := os.WriteFile(file, featureCollection(huts...), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	terrella(t, "drape", file, "--store", store, "--planet", "hills")
+	page, p := serve(t, store).URL, newBrowser(t).withoutPixels()
+	// With hud=0 the controls are not shown, but keep their places.
+	const covered = `[...document.querySelectorAll('.terrella-label')].filter((label) =>
+		[...document.querySelectorAll('#toolbar, #compass, #minimap, #scale-bar, #position')].some((control) => {
+			const a = label.getBoundingClientRect(), b = control.getBoundingClientRect();
+			return a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+		})).length`
+	const link = "planet=hills&lat=10&lon=20&alt=4000&detail=25"
+	p.resize(640, 400)
+	p.open(page, link)
+	for _, size := range [][2]int{{640, 400}, {390, 600}} {
+		p.resize(size[0], size[1])
+		for _, keys := range []string{"", "&hud=0", ""} {
+			p.run("terrella.open(%q); await nextFrames(2)", link+keys)
+			if count := eval[int](p.settle(), covered); (count > 0) != (keys != "") {
+				t.Errorf("at %v with %q, %d labels lie where the controls are", size, keys, count)
+			}
+		}
+	}
+}
+
 func TestATrackAndAnImageAreDroppedOnThePage(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()

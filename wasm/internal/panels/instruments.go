@@ -9,12 +9,17 @@ import (
 	"github.com/go-gl/mathgl/mgl64"
 
 	"github.com/terrella-viewer/terrella/internal/viewer/app"
+	"github.com/terrella-viewer/terrella/internal/viewer/app/labels"
 	"github.com/terrella-viewer/terrella/internal/viewer/camera"
 	"github.com/terrella-viewer/terrella/wasm/internal/hud"
 )
 
-// positionInterval is the least time between two updates of the position, each of which repaints the page.
-const positionInterval = 350 * time.Millisecond
+const (
+	// positionInterval is the least time between two updates of the position, each of which repaints the page.
+	positionInterval = 350 * time.Millisecond
+	// positionWidth is the room that labels leave for its text, whatever that is at the moment.
+	positionWidth = 210
+)
 
 // instruments is the room that the page's layout leaves for the HUD.
 type instruments struct {
@@ -32,7 +37,7 @@ func (p *Panels) wireInstruments() {
 		p.instruments.measured = false
 		v.RequestFrame()
 	}
-	p.listeners.OnResize(remeasure, p.part("messages"), p.part("instruments"), p.part("captions"))
+	p.listeners.OnResize(remeasure, p.part("toolbar"), p.part("messages"), p.part("instruments"), p.part("captions"))
 	bind(p.page, func() camera.Mode {
 		if !v.Device().TouchScreen {
 			return camera.Orbit
@@ -59,10 +64,25 @@ func (p *Panels) Places() hud.Places {
 	if i := &p.instruments; !i.measured && !p.viewer.Link().HideHUD {
 		i.measured = true
 		i.places = hud.Places{Compass: p.box("compass"), Minimap: p.box("minimap"), ScaleBar: p.box("scale-bar"), Stick: p.box("stick")}
-	} else if p.viewer.Link().HideHUD {
+		p.stage.Labels.AvoidControls(p.controlBoxes())
+	} else if p.viewer.Link().HideHUD && *i != (instruments{}) {
 		*i = instruments{}
+		p.stage.Labels.AvoidControls(nil)
 	}
 	return p.instruments.places
+}
+
+func (p *Panels) controlBoxes() (boxes []labels.Box) {
+	for _, id := range []string{"toolbar", "compass", "minimap", "scale-bar", "position", "stick", "jump"} {
+		box := p.box(id)
+		if id == "position" {
+			box.Size[0] = positionWidth
+		}
+		if box.Shown() {
+			boxes = append(boxes, labels.Box{Middle: box.Center(), Half: box.Size.Mul(0.5)})
+		}
+	}
+	return boxes
 }
 
 func (p *Panels) box(id string) hud.Box {

@@ -62,6 +62,8 @@ type Placer struct {
 	display Display
 	panes   [2]pane
 	sought  Sought
+	// controls are the boxes that the page covers, in any pane.
+	controls []Box
 }
 
 // Sought is a label that a player has asked for. It shows before all others, even where its tile is too fine to be drawn.
@@ -137,10 +139,22 @@ func Attach(v *app.Viewer, display Display) *Placer {
 func (l *Placer) Avoid(index int, boxes []Box) {
 	if p := &l.panes[index]; !slices.Equal(p.avoided, boxes) {
 		p.avoided = append(p.avoided[:0], boxes...)
-		if len(p.candidates) > 0 && !p.unfinished {
-			p.unfinished = true
-			l.viewer.Wake()
-		}
+		l.rearrange(p)
+	}
+}
+
+// AvoidControls keeps all labels off some boxes, in place of the last ones.
+func (l *Placer) AvoidControls(boxes []Box) {
+	l.controls = boxes
+	for i := range l.panes {
+		l.rearrange(&l.panes[i])
+	}
+}
+
+func (l *Placer) rearrange(p *pane) {
+	if len(p.candidates) > 0 && !p.unfinished {
+		p.unfinished = true
+		l.viewer.Wake()
 	}
 }
 
@@ -250,7 +264,7 @@ func (l *Placer) arrange(p *pane, eye *anchors.Eye, moving bool) {
 		left = effort{heights: 24, sightLines: 2}
 		patience = p.contenders / left.sightLines
 	}
-	p.taken, p.contenders = append(p.taken[:0], p.avoided...), 0
+	p.taken, p.contenders = append(append(p.taken[:0], l.controls...), p.avoided...), 0
 	for _, c := range p.candidates {
 		if len(p.shown)-first == mostShown {
 			break
