@@ -34,9 +34,11 @@ func (v *Viewer) wakeWithin(delay time.Duration) {
 
 // sliceAfterFrame sends what the frame has asked for. While Paced, it also works for what drawing has left of a slice.
 func (v *Viewer) sliceAfterFrame() {
+	var length time.Duration
 	if v.Paced() {
-		v.slice(max(sliceTime-v.since(v.frames.began), 0))
-	} else {
-		v.slice(0)
+		length = max(sliceTime-v.since(v.frames.began), 0)
 	}
+	v.work.endingFrame = true
+	v.slice(length)
+	v.work.endingFrame = false
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/terrella-viewer/terrella/internal/viewer/app"
 	"github.com/terrella-viewer/terrella/internal/viewer/app/anchors"
 	"github.com/terrella-viewer/terrella/internal/viewer/app/labels"
+	"github.com/terrella-viewer/terrella/internal/viewer/meshing"
 	"github.com/terrella-viewer/terrella/lod"
 	"github.com/terrella-viewer/terrella/server"
 	"github.com/terrella-viewer/terrella/terrain/healpix"
@@ -107,6 +108,60 @@ func TestLoadingGoesOnWhenQuickFramesStopComing(t *testing.T) {
 	b.Until("gave up on the frames", func() bool {
 		tab.Wake()
 		return !tab.Paced()
+	})
+}
+
+// heavyScreen counts 200 KiB for each chunk.
+type heavyScreen struct {
+	app.Screen
+	chunks heavyChunks
+}
+
+type heavyChunks struct {
+	app.Chunks
+	uploaded int
+}
+
+func (s *heavyScreen) NewChunks(dispatcher *meshing.Dispatcher, slots int, loose bool) app.Chunks {
+	s.chunks = heavyChunks{Chunks: s.Screen.NewChunks(dispatcher, slots, loose)}
+	return &s.chunks
+}
+
+func (c *heavyChunks) Build(lod.Job)      { c.uploaded += 200 << 10 }
+func (c *heavyChunks) UploadedBytes() int { return c.uploaded }
+
+// framesAlone runs no other task, and its clock stands still within a frame.
+type framesAlone struct {
+	*handFrames
+	now time.Duration
+}
+
+func (l *framesAlone) Now() time.Duration        { return l.now }
+func (l *framesAlone) NewAlarm(func()) app.Alarm { return l.Loop.NewAlarm(func() {}) }
+
+func TestAFrameBuildsNoMoreThanCanWaitForTheNext(t *testing.T) {
+	t.Parallel()
+	b := testviewer.NewBench(t, server.Options{})
+	loop := &framesAlone{&handFrames{Loop: b.Loop}, 1}
+	tab := b.NewTabOn(loop)
+	screen := &heavyScreen{Screen: &tab.Screen}
+	tab.SetScreen(screen)
+	tab.OpenFragment(testviewer.Above)
+	tab.Held.ZoomRate = 0.01
+	fullFrames := 0
+	b.Until("built several chunks a frame", func() bool {
+		loop.now += app.FrameTime
+		before := screen.chunks.uploaded
+		tab.Repaint()
+		loop.runFrame()
+		built := screen.chunks.uploaded - before
+		if built >= meshing.MostQueued {
+			t.Fatalf("a frame built %d KiB after its draws", built>>10)
+		}
+		if built >= meshing.MostQueued/2 {
+			fullFrames++
+		}
+		return fullFrames == 3
 	})
 }
 

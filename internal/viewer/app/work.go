@@ -24,6 +24,8 @@ type work struct {
 	// uploadedBefore is Chunks.UploadedBytes at uploadsSince.
 	uploadedBefore int
 	uploadsSince   time.Duration
+	// endingFrame is set during the slice in a frame's own task.
+	endingFrame bool
 }
 
 func (w *work) stop() {
@@ -71,9 +73,12 @@ func (v *Viewer) load(start, length time.Duration) {
 	if chunks != nil && start-w.uploadsSince >= FrameTime {
 		w.uploadedBefore, w.uploadsSince = chunks.UploadedBytes(), start
 	}
-	overBudget := func() bool {
-		return v.graphics.chunks != nil && v.graphics.chunks.UploadedBytes()-w.uploadedBefore >= uploadBytes
+	limit := w.uploadedBefore + uploadBytes
+	if chunks != nil && w.endingFrame {
+		// With one chunk more they still wait for the next frame, so that no upload follows this one's draws.
+		limit = min(limit, chunks.UploadedBytes()+meshing.MostQueued/2)
 	}
+	overBudget := func() bool { return v.graphics.chunks != nil && v.graphics.chunks.UploadedBytes() >= limit }
 	if overBudget() {
 		v.wakeWithin(w.uploadsSince + FrameTime - start)
 		return

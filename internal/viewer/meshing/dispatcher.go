@@ -10,6 +10,10 @@ import (
 	"github.com/terrella-viewer/terrella/terrain/healpix"
 )
 
+// MostQueued is the bytes of built chunks that a renderer lets wait for the next frame. Sending them together saves calls,
+// and waking the browser's GPU process.
+const MostQueued = 512 << 10
+
 const (
 	// mostOrdered keeps the Worker's queue short, since the camera may move on. Half of it goes in one message, so that
 	// the Worker has the next at hand.

@@ -7,10 +7,6 @@ import (
 	"github.com/terrella-viewer/terrella/lod"
 )
 
-// mostQueued is the bytes of built chunks that may wait for the next frame. Sending them together saves calls, and
-// waking the browser's GPU process.
-const mostQueued = 512 << 10
-
 // attachment keeps one kind of data for every chunk, from its build to its release. A pass finds it by lod.Draw.Slot.
 type attachment interface {
 	// attach must not keep the piece. It returns the bytes that it has queued for the GPU.
@@ -59,7 +55,7 @@ func (c *Chunks) Build(job lod.Job) {
 		c.queued += queued
 		c.Uploaded += queued
 	}
-	if c.queued >= mostQueued {
+	if c.queued >= meshing.MostQueued {
 		c.flush()
 	}
 }
