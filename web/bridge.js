@@ -36,7 +36,7 @@ export class Bridge {
 
   /**
    * Returns a function that sets a property to some pixels. Go would allocate their text at every frame.
-   * @param {CSSStyleDeclaration} style
+   * @param {{setProperty(property: string, value: string): void}} style
    * @param {string} property
    */
   pixelSetter(style, property) {
