@@ -68,16 +68,17 @@ func (c *calls) follower(style js.Value) func(anchors.Sighting) {
 	setLeft, setTop := c.bridge.Call("pixelSetter", style, "left"), c.bridge.Call("pixelSetter", style, "top")
 	shown := false
 	return func(seen anchors.Sighting) {
-		if seen.Visible {
-			setLeft.Invoke(seen.Pixel[0])
-			setTop.Invoke(seen.Pixel[1])
-		}
-		if seen.Visible && !shown {
-			style.Set("display", "grid")
-		} else if !seen.Visible {
+		if !seen.Visible {
+			shown = false
 			style.Set("display", "none")
+			return
 		}
-		shown = seen.Visible
+		setLeft.Invoke(seen.Pixel[0])
+		setTop.Invoke(seen.Pixel[1])
+		if !shown { // passing a text allocates
+			shown = true
+			style.Set("display", "grid")
+		}
 	}
 }
 
