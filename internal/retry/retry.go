@@ -1,4 +1,4 @@
-// Package retry repeats requests to other people's web servers. It makes none itself.
+// Package retry repeats requests, and waits between them. It makes none itself.
 package retry
 
 import (
@@ -24,20 +24,20 @@ func Do(ctx context.Context, attempts int, delay time.Duration, try func(wait ti
 		case attempt == attempts:
 			return fmt.Errorf("asked %d times: %w", attempts, err)
 		}
-		if err := Sleep(ctx, wait); err != nil {
-			return err
+		if Sleep(ctx, wait) != nil {
+			return context.Cause(ctx)
 		}
 		delay *= 2
 	}
 }
 
-// Sleep ends early with the context, and then returns why.
+// Sleep ends early with the context, and then returns its error.
 func Sleep(ctx context.Context, duration time.Duration) error {
 	select {
 	case <-time.After(duration):
 		return nil
 	case <-ctx.Done():
-		return context.Cause(ctx)
+		return ctx.Err()
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/terrella-viewer/terrella/internal/retry"
 	"github.com/terrella-viewer/terrella/internal/wire"
 	"github.com/terrella-viewer/terrella/terrain"
 )
@@ -50,10 +51,7 @@ func (b *sharedBoard) follow(ctx context.Context, log *slog.Logger) {
 			}
 			b.bus.forgetStore()
 		}
-		select {
-		case <-time.After(busRedial):
-		case <-ctx.Done():
-		}
+		_ = retry.Sleep(ctx, busRedial) // the loop ends with the context
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/terrella-viewer/terrella/internal/look"
+	"github.com/terrella-viewer/terrella/internal/retry"
 	"github.com/terrella-viewer/terrella/internal/wire"
 	"github.com/terrella-viewer/terrella/server/collision"
 	"github.com/terrella-viewer/terrella/terrain"
@@ -113,10 +114,7 @@ func (r *room) follow(ctx context.Context, feed Feed) {
 			logged = err.Error()
 			r.log.Error("the world keeps the version it has", "error", err)
 		}
-		select {
-		case <-time.After(retryInterval):
-		case <-ctx.Done():
-		}
+		_ = retry.Sleep(ctx, retryInterval) // the loop ends with the context
 	}
 }
 

@@ -51,8 +51,8 @@ func (h *host) enter(ctx context.Context) error {
 		if left > maxWait {
 			return fmt.Errorf("the host has asked for a pause, of which %v is left", left.Round(time.Second))
 		}
-		if err := retry.Sleep(ctx, left); err != nil {
-			return err
+		if retry.Sleep(ctx, left) != nil {
+			return context.Cause(ctx)
 		}
 	}
 }

@@ -10,12 +10,12 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"sync/atomic"
 	"syscall"
 	"time"
 
+	"github.com/terrella-viewer/terrella/internal/retry"
 	"github.com/terrella-viewer/terrella/internal/support/headless"
 	"github.com/terrella-viewer/terrella/internal/wire"
 )
@@ -124,11 +124,9 @@ func (h *host) patiently(ctx context.Context, request func() (*answer, error)) (
 		if _, refused := wire.RefusalIn(a.status, a.body); !refused || attempt == attempts {
 			return nil, a
 		}
-		seconds, _ := strconv.Atoi(a.header.Get("Retry-After"))
-		select {
-		case <-time.After(min(time.Duration(max(seconds, 1))*time.Second, longestWait)):
-		case <-ctx.Done():
-			return nil, ctx.Err()
+		asked := retry.After(a.header, time.Now())
+		if err := retry.Sleep(ctx, min(max(asked, time.Second), longestWait)); err != nil {
+			return nil, err
 		}
 	}
 }

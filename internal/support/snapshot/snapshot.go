@@ -18,6 +18,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 
+	"github.com/terrella-viewer/terrella/internal/retry"
 	"github.com/terrella-viewer/terrella/internal/support/headless"
 )
 
@@ -143,10 +144,8 @@ func awaitView(ctx context.Context) (*Picture, error) {
 		case state.Picture != nil:
 			return state.Picture, nil
 		}
-		select {
-		case <-time.After(50 * time.Millisecond):
-		case <-ctx.Done():
-			return nil, ctx.Err()
+		if err := retry.Sleep(ctx, 50*time.Millisecond); err != nil {
+			return nil, err
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/terrella-viewer/terrella/internal/retry"
 	"github.com/terrella-viewer/terrella/internal/wire"
 )
 
@@ -73,12 +74,7 @@ func caughtUp(p *player) time.Time { return p.caughtUpAt }
 
 // sleep reports whether the crowd is still flying.
 func (c *Crowd) sleep(wait time.Duration) bool {
-	select {
-	case <-time.After(wait):
-		return true
-	case <-c.lifetime.Done():
-		return false
-	}
+	return retry.Sleep(c.lifetime, wait) == nil
 }
 
 // await returns the latest of the times that since gives for some players, once none is zero.

@@ -16,6 +16,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/terrella-viewer/terrella/internal/retry"
 	"github.com/terrella-viewer/terrella/internal/wire"
 	"github.com/terrella-viewer/terrella/terrain"
 )
@@ -66,7 +67,7 @@ func (s *Strain) Aim(ctx context.Context, page string) error {
 		trying, served := context.WithCancel(ctx)
 		c := s.newStrainer(0)
 		c.served = served
-		for again := true; again; again = pause(trying, strainPause) {
+		for again := true; again; again = retry.Sleep(trying, strainPause) == nil {
 			kind.connect(trying, c)
 		}
 		served()
@@ -92,7 +93,7 @@ func (s *Strain) Run(ctx context.Context, each int) {
 		for i := range count {
 			c, kind := s.newStrainer(i), kinds[i/2%len(kinds)]
 			running.Go(func() {
-				for pause(ctx, time.Duration(c.random.Int64N(int64(2*strainPause)))) {
+				for retry.Sleep(ctx, time.Duration(c.random.Int64N(int64(2*strainPause)))) == nil {
 					kind.connect(ctx, c)
 				}
 			})
@@ -102,16 +103,6 @@ func (s *Strain) Run(ctx context.Context, each int) {
 	start(each, s.downloads()...)
 	start(each-each/8, tileSocket())
 	start(each/8, worldSocket())
-}
-
-// pause reports whether ctx has lasted.
-func pause(ctx context.Context, length time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(length):
-		return true
-	}
 }
 
 // strainer is one of a Strain's clients.

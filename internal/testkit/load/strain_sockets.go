@@ -9,6 +9,7 @@ import (
 
 	"github.com/coder/websocket"
 
+	"github.com/terrella-viewer/terrella/internal/retry"
 	"github.com/terrella-viewer/terrella/internal/wire"
 	"github.com/terrella-viewer/terrella/lod"
 	"github.com/terrella-viewer/terrella/terrain"
@@ -46,7 +47,7 @@ func (c strainer) converse(ctx context.Context, path string, interval time.Durat
 		}()
 	}
 	for conn.Write(ctx, websocket.MessageBinary, say().Encode()) == nil {
-		if !pause(ctx, interval) {
+		if retry.Sleep(ctx, interval) != nil {
 			return
 		}
 	}

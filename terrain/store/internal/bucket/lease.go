@@ -14,6 +14,7 @@ import (
 
 	"github.com/minio/minio-go/v7"
 
+	"github.com/terrella-viewer/terrella/internal/retry"
 	"github.com/terrella-viewer/terrella/terrain/store/internal/files"
 )
 
@@ -55,7 +56,7 @@ func (b *Backend) Lock(ctx context.Context, alone bool, waiting func()) (func(),
 			waiting()
 			waiting = nil
 		}
-		if err := pause(ctx, wait/2+mathrand.N(wait)); err != nil {
+		if err := retry.Sleep(ctx, wait/2+mathrand.N(wait)); err != nil {
 			return nil, err
 		}
 	}
@@ -118,7 +119,7 @@ func (b *Backend) hold(l *lease) (release func()) {
 	ctx, stop := context.WithCancel(context.Background())
 	var renewing sync.WaitGroup
 	renewing.Go(func() {
-		for pause(ctx, b.term/renewalsATerm) == nil {
+		for retry.Sleep(ctx, b.term/renewalsATerm) == nil {
 			// A write that is cut short could land after the release. A failure is met again by the next write.
 			_ = b.renew(context.WithoutCancel(ctx), l, 0)
 		}
@@ -190,13 +191,4 @@ func (b *Backend) discard(ctx context.Context, name string) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 	defer cancel()
 	_ = b.remove(ctx, name)
-}
-
-func pause(ctx context.Context, duration time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(duration):
-		return nil
-	}
 }

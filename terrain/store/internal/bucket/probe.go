@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/minio/minio-go/v7"
+
+	"github.com/terrella-viewer/terrella/internal/retry"
 )
 
 var errNoConditions = errors.New("does not honour conditional writes")
@@ -29,7 +31,7 @@ func (b *Backend) CheckConditions(ctx context.Context) error {
 			break
 		}
 		b.discard(ctx, name)
-		_ = pause(ctx, swapPause<<try)
+		_ = retry.Sleep(ctx, swapPause<<try)
 	}
 	b.checked.Store(err == nil)
 	return explainProbe(b.client.EndpointURL(), err)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/minio/minio-go/v7"
 
+	"github.com/terrella-viewer/terrella/internal/retry"
 	"github.com/terrella-viewer/terrella/terrain/store/internal/files"
 )
 
@@ -63,7 +64,7 @@ func (b *Backend) swap(ctx context.Context, name string, old, next []byte) error
 		default:
 			doubt = failure
 		}
-		_ = pause(ctx, swapPause<<try) // the next read reports it
+		_ = retry.Sleep(ctx, swapPause<<try) // the next read reports it
 	}
 }
 

@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"time"
+
+	"github.com/terrella-viewer/terrella/internal/retry"
 )
 
 const (
@@ -23,7 +25,7 @@ func (b *Backend) untilAdmitted(ctx context.Context, request func() error) error
 		if statusOf(err) != http.StatusTooManyRequests || try == throttleTries {
 			return err
 		}
-		if interrupted := pause(ctx, wait+rand.N(wait/2)); interrupted != nil {
+		if interrupted := retry.Sleep(ctx, wait+rand.N(wait/2)); interrupted != nil {
 			return fmt.Errorf("%w: %w", err, interrupted)
 		}
 		wait *= 2
