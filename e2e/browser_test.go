@@ -49,7 +49,8 @@ func newBrowser(t testing.TB, flags ...chromedp.ExecAllocatorOption) *tab {
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(findChromium(t)),
 		chromedp.Flag("use-angle", "swiftshader"), chromedp.Flag("enable-unsafe-swiftshader", true),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("disable-features", browsersOwnPages))
+		chromedp.Flag("disable-features", browsersOwnPages),
+		chromedp.Flag("disable-gpu-rasterization", true)) // Debian turns it on, and SwiftShader takes a second to compile for it
 	if os.Geteuid() == 0 {
 		options = append(options, chromedp.NoSandbox)
 	}

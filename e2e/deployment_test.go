@@ -49,15 +49,15 @@ func balance(t *testing.T, replicas []*service) *service {
 }
 
 func TestAViewerCarriesOnWhenItsReplicaDies(t *testing.T) {
+	t.Parallel()
 	bucket := testbucket.Start(t)
-	bucket.Setenv(t)
-	store := bucket.NewURL()
-	promote := func() { terrella(t, "promote", store, "--from", "unstable", "--to", "prod") }
-	terrella(t, "import", writeHills(t, filepath.Join(t.TempDir(), "hills.r32"), 1024, 512, 100, 600), "--store", store, "--planet", "hills", "--radius", "200000")
+	user, store := shell{T: t, env: bucket.Env()}, bucket.NewURL()
+	promote := func() { terrella(user, "promote", store, "--from", "unstable", "--to", "prod") }
+	terrella(user, "import", writeHills(t, filepath.Join(t.TempDir(), "hills.r32"), 1024, 512, 100, 600), "--store", store, "--planet", "hills", "--radius", "200000")
 	promote()
 	var replicas []*service
 	for range 2 {
-		replicas = append(replicas, serve(t, store, "--channel", "prod", "--trusted-proxy", "127.0.0.1"))
+		replicas = append(replicas, serve(user, store, "--channel", "prod", "--trusted-proxy", "127.0.0.1"))
 	}
 	front := balance(t, replicas)
 
@@ -72,7 +72,7 @@ func TestAViewerCarriesOnWhenItsReplicaDies(t *testing.T) {
 
 	// Each replica pushes a change to its own viewers.
 	first, elsewhere := p.stats(), settleNatively(t, other.URL, overHills, 80, 60)
-	patch(t, store, 10, 20, 1200)
+	patch(user, store, 10, 20, 1200)
 	promote()
 	p.until("terrella.stats().version != %q", first.Version)
 	second := p.settle().stats()
@@ -80,7 +80,7 @@ func TestAViewerCarriesOnWhenItsReplicaDies(t *testing.T) {
 	elsewhere.Close()
 
 	// The replica dies as the viewer asks for new ground, and the next change comes through the other.
-	patch(t, store, 10, 20.3, 900)
+	patch(user, store, 10, 20.3, 900)
 	p.run("terrella.setView({lon: 100})")
 	replicas[own].stop()
 	promote()

@@ -136,8 +136,11 @@ func TestThePackageWorksPlainAndThroughEachBundler(t *testing.T) {
 	for path, fetchesProgram := range map[string]bool{"plain.html": true, "vite/": true, "webpack.html": true, "small.html": true, "esbuild.html": false} {
 		p.load(host + "/" + path)
 		p.settle().until("document.querySelector('button').checkVisibility()")
-		p.run("await terrella.flyTo({lat: 41, lon: 10}, {duration: 0})")
-		p.settle().until("terrella.stats().chunksFromWorker > 0 || terrella.setView({lat: 60 * Math.random(), lon: 100 * Math.random()})")
+		p.rest() // a view that is left at once starts no worker
+		for lon := 10; eval[int](p, "terrella.stats().chunksFromWorker") == 0; lon += 7 {
+			p.run("await terrella.flyTo({lat: 41, lon: %d}, {duration: 0})", lon)
+			p.settle()
+		}
 		if got := eval[bool](p, "performance.getEntriesByType('resource').some((entry) => entry.name.endsWith('.wasm'))"); got != fetchesProgram {
 			t.Errorf("%s fetches a program: %v", path, got)
 		}

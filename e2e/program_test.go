@@ -38,9 +38,17 @@ func TestMain(m *testing.M) {
 
 func program() string { return filepath.Join(scratch, "terrella.exe") }
 
+// programCommand takes on the directory and the environment of a test that is a shell.
+func programCommand(t testing.TB, args ...string) *exec.Cmd {
+	if s, ok := t.(shell); ok {
+		return s.command(program(), args...)
+	}
+	return exec.Command(program(), args...)
+}
+
 func terrella(t testing.TB, args ...string) {
 	t.Helper()
-	if output, err := exec.Command(program(), args...).CombinedOutput(); err != nil {
+	if output, err := programCommand(t, args...).CombinedOutput(); err != nil {
 		t.Fatalf("terrella %v: %v\n%s", args, err, output)
 	}
 }
@@ -54,8 +62,8 @@ type service struct {
 // start runs a command that serves, until it is stopped or the test ends.
 func start(t testing.TB, args ...string) *service {
 	t.Helper()
-	cmd := exec.Command(program(), args...)
-	cmd.Env = append(os.Environ(), "XDG_CACHE_HOME="+t.TempDir())
+	cmd := programCommand(t, args...)
+	cmd.Env = append(cmd.Environ(), "XDG_CACHE_HOME="+t.TempDir())
 	var log strings.Builder
 	cmd.Stderr = &log
 	output, _ := cmd.StdoutPipe()

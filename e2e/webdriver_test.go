@@ -22,7 +22,10 @@ import (
 	"github.com/terrella-viewer/terrella/internal/testkit/testenv"
 )
 
-// driver is one window of a browser other than Chromium. Its viewport is width by height, or as near as it can be.
+// guestWidth is no narrower than WebKit's window can be. At one size, Chromium draws its pictures once for all.
+const guestWidth = 450
+
+// driver is one window of a browser other than Chromium. Its viewport is guestWidth by height, or as near as it can be.
 type driver interface {
 	navigate(url string) error
 	// evaluate returns the string that an expression gives.
@@ -138,7 +141,7 @@ func newFirefox(t *testing.T) driver {
 	var created struct{ Context string }
 	err = errors.Join(f.call("session.new", object{"capabilities": object{}}, nil), f.call("browsingContext.create", object{"type": "tab"}, &created))
 	f.tab = created.Context
-	if err := errors.Join(err, f.call("browsingContext.setViewport", object{"context": f.tab, "viewport": object{"width": width, "height": height}}, nil)); err != nil {
+	if err := errors.Join(err, f.call("browsingContext.setViewport", object{"context": f.tab, "viewport": object{"width": guestWidth, "height": height}}, nil)); err != nil {
 		t.Fatal(err)
 	}
 	return f
@@ -223,7 +226,7 @@ func newWebKit(t *testing.T) driver {
 	w.url += "/session/" + session.SessionID
 	t.Cleanup(func() { _ = w.call(http.MethodDelete, "", nil, nil) })
 	const toolbar = 38
-	if err := w.call(http.MethodPost, "/window/rect", object{"width": width, "height": height + toolbar}, nil); err != nil {
+	if err := w.call(http.MethodPost, "/window/rect", object{"width": guestWidth, "height": height + toolbar}, nil); err != nil {
 		t.Fatal(err)
 	}
 	return w

@@ -41,25 +41,26 @@ have Xvfb || skip 'the tests in Firefox and WebKit. Install xvfb, and Mesa to dr
 # The linter runs vet, and running it here too would analyse every dependency again.
 run() { go test -vet=off "$@" || status=1; }
 
-packages=$(go list ./... | grep -v '/e2e$')
+# The store's tests wait long for the disk, so they start while there is other work.
+packages=$(go list ./terrain/store ./... | grep -v '/e2e$')
 
-status=0
+status=0 detector=''
 # shellcheck disable=SC2046,SC2086 # the lists are meant to split
 if [ "$(CGO_ENABLED='' go env CGO_ENABLED)" = 1 ]; then
-  CGO_ENABLED=1 go test -vet=off -race -p 2 $(echo "$packages" | grep -E "$WAITING") &
+  CGO_ENABLED=1 go test -vet=off -race -p 3 $(echo "$packages" | grep -E "$WAITING") &
   detector=$!
   run -p 3 $(echo "$packages" | grep -Ev "$WAITING")
-  wait "$detector" || status=1
 else
   run $packages
   skip 'the race detector. It needs a C compiler.'
 fi
 
-# The code that browsers get. With -trimpath, the viewer's build has compiled most of it.
+# The code that browsers get. With -trimpath, it shares what other tests have compiled for them.
 if have node; then
   go build -o .cache/runwasm ./internal/build/runwasm
   GOOS=js GOARCH=wasm go test -vet=off -short -trimpath -exec "'$PWD/.cache/runwasm'" ./lod/... ./terrain ./terrain/healpix || status=1
 fi
+[ -z "$detector" ] || wait "$detector" || status=1
 
 # A browser that draws in software takes all cores, so the others only fill its pauses.
 run -parallel 3 -timeout 40m ./e2e
