@@ -28,6 +28,10 @@ type Draw struct {
 	Low, High float64
 	// SkirtDepth is how far the chunk's skirts must hang.
 	SkirtDepth float64
+	// EdgeSkirts is as far as is enough along each edge, clockwise from the south-west. SkirtDepth is the greatest.
+	//
+	// Deprecated: not meant for other programs.
+	EdgeSkirts [4]float32
 }
 
 // Parts has a bit for each part of the chunk's mesh.Geometry to draw. An inner skirt is needed only beside a
@@ -69,14 +73,18 @@ func (e *Engine) listDrawn() {
 func (e *Engine) describe(draw *Draw, n *node, quadrants uint8) {
 	*draw = Draw{
 		Key: n.key, Slot: n.chunk.slot, Quadrants: quadrants, Detail: [4]float32{1, 1, 1, 1},
-		LitKey: n.lit.key, LitSlot: n.lit.chunk.slot, ParentSlot: -1, SkirtDepth: e.skirtDepth(n), Low: n.own.low, High: n.own.high,
+		LitKey: n.lit.key, LitSlot: n.lit.chunk.slot, ParentSlot: -1, Low: n.own.low, High: n.own.high,
 	}
 	distance := e.eye.look(&n.own).distance
 	draw.Near = larger(distance-e.culled.leeway, 0)
 	draw.Far = distance + e.culled.leeway + 2*n.own.chord*(e.eye.radius+larger(n.own.high, 0)) + larger(n.own.high, e.eye.sea) - n.own.low
-	if n.parent == nil {
-		return
+	if n.parent != nil {
+		e.describeMorph(draw, n)
 	}
+	e.hangSkirts(draw, n)
+}
+
+func (e *Engine) describeMorph(draw *Draw, n *node) {
 	if n.lit == n {
 		draw.ParentSlot = n.parent.chunk.slot
 	}
@@ -88,33 +96,6 @@ func (e *Engine) describe(draw *Draw, n *node, quadrants uint8) {
 	for corner, at := range [4]int{healpix.South, healpix.East, healpix.West, healpix.North} {
 		draw.Detail[corner] = float32(smaller(smaller(n.fade, beside[at]), smaller(beside[at-1], beside[at+1])))
 	}
-}
-
-// skirtDepth keeps skirts short, since they are shaded although they are hidden. Up to one level apart, neighbours
-// differ by little more than their tolerances. Beyond that, as while loading, a whole cliff may lie between them.
-func (e *Engine) skirtDepth(n *node) float64 {
-	coarsest := n
-	for coarsest.parent != nil && !e.surrounded(coarsest) {
-		coarsest = coarsest.parent
-	}
-	depth := 2 * e.shown().planet.spacing(coarsest.key.Level())
-	if coarsest.lit == coarsest {
-		depth += float64(coarsest.source.Error)
-	}
-	if coarsest != n && coarsest != n.parent {
-		depth += coarsest.own.high - coarsest.own.low
-	}
-	return smaller(depth, e.eye.radius/8)
-}
-
-// surrounded reports whether a cell's level is drawn along all four of its edges.
-func (e *Engine) surrounded(n *node) bool {
-	for direction := 0; direction < len(n.around); direction += 2 {
-		if e.fadeBeside(n, direction) == 0 {
-			return false
-		}
-	}
-	return true
 }
 
 // fadeBeside ignores whether a neighbour out of sight has loaded, so that the picture does not depend on it.

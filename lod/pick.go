@@ -99,11 +99,17 @@ func (r *ray) cast(g *mesh.Geometry, draw *Draw) {
 		x, y, d := float32(v.X%mesh.Skirt)/mesh.Cells, float32(v.Y)/mesh.Cells, draw.Detail
 		detail := (d[0]*(1-x)+d[1]*x)*(1-y) + (d[2]*(1-x)+d[3]*x)*y
 		rise := max(float64(v.CoarseHeight+(v.Height-v.CoarseHeight)*detail), r.sea) - float64(v.Height)
-		if v.X >= mesh.Skirt {
-			rise -= draw.SkirtDepth
-		}
 		position := g.Origin.Add(mgl64.Vec3{float64(v.Offset[0]), float64(v.Offset[1]), float64(v.Offset[2])})
-		corners[i] = position.Add(position.Normalize().Mul(rise)).Sub(r.origin)
+		upward := position.Normalize()
+		position = position.Add(upward.Mul(rise))
+		if v.X >= mesh.Skirt {
+			drop, along := draw.skirtAt(v.X-mesh.Skirt, v.Y), upward
+			if r.origin.Len() > position.Len()+drop {
+				along = g.Origin.Normalize()
+			}
+			position = position.Sub(along.Mul(drop))
+		}
+		corners[i] = position.Sub(r.origin)
 	}
 	for part := range 8 {
 		if draw.Parts()>>part&1 == 0 {

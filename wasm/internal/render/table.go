@@ -3,6 +3,7 @@
 package render
 
 import (
+	"math"
 	"syscall/js"
 
 	"github.com/terrella-viewer/terrella/internal/viewer/meshing"
@@ -41,9 +42,17 @@ type tableEntry struct {
 }
 
 type tableLook struct {
-	skirtDepth float32
+	skirts [4]uint8
 	// own is where the chunk's texels are, and other where those of the compared version are.
 	own, other texelWindow
+}
+
+// packSkirts rounds each depth up to a float of one byte: three bits of fraction, and an exponent from -8.
+func packSkirts(depths [4]float32) (packed [4]uint8) {
+	for edge, depth := range depths {
+		packed[edge] = uint8(min(max(int(math.Float32bits(depth)>>20)+1-(127-8)<<3, 0), 255))
+	}
+	return packed
 }
 
 // texelWindow is a cell within a lit chunk's texels.
@@ -92,7 +101,7 @@ func drapedAt(drape *lod.Drape, key healpix.Key) [2]int32 {
 func (t *table) describe(draw *lod.Draw, at *place, other *lod.Engine, drape *lod.Drape) {
 	entry := tableEntry{origin: at.origin, onFace: at.onFace, draped: drapedAt(drape, draw.Key)}
 	own := windowOf(draw.Key, draw.LitKey, draw.LitSlot)
-	look := tableLook{float32(draw.SkirtDepth), own, own}
+	look := tableLook{packSkirts(draw.EdgeSkirts), own, own}
 	if other != nil {
 		if lit, slot, ok := other.TexelsAt(draw.Key); ok {
 			look.other = windowOf(draw.Key, lit, slot)

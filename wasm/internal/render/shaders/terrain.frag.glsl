@@ -1,4 +1,4 @@
-// Small triangles make a pixel cost several times its own shading, so all that changes slowly is left to the vertices.
+// Small and hidden triangles make a pixel cost several times its own shading, so all that changes slowly is left to the vertices.
 uniform mediump sampler2D colorMap;
 
 in vec3 fromEye;

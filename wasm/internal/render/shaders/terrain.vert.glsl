@@ -35,6 +35,14 @@ out float chunkLevel;
 
 vec2 within(ivec4 window, vec2 cell) { return (vec2(window.yz) + cell) / float(1 << (window.x >> 16)); }
 
+// skirtAt is that of lod.Draw, for the depths of packSkirts.
+float skirtAt(int skirts, vec2 cell) {
+    ivec4 edges = (ivec4(skirts) >> ivec4(0, 8, 16, 24)) & 255;
+    ivec4 here = edges * ivec4(equal(cell.xyxy, vec4(0.0, 1.0, 1.0, 0.0)));
+    int least = min(min(edges.x, edges.y), min(edges.z, edges.w)), most = max(max(here.x, here.y), max(here.z, here.w));
+    return intBitsToFloat((max(least, most) + ((127 - 8) << 3)) << 20);
+}
+
 void main() {
     int slot = int(lattice.z | lattice.w << 8);
     ivec2 row = ivec2(slot % TABLE_CHUNKS * 4, slot / TABLE_CHUNKS);
@@ -43,7 +51,7 @@ void main() {
     vec2 cell = vec2(lattice.xy & 127u) / CELLS;
     vec4 corners = unpackBytes(uint(own.w));
     float detail = mix(mix(corners.x, corners.y, cell.x), mix(corners.z, corners.w, cell.x), cell.y);
-    float drop = lattice.x >= 128u ? intBitsToFloat(place.w) : 0.0;
+    float drop = lattice.x >= 128u ? skirtAt(place.w, cell) : 0.0;
     vec3 upward = normalize(vec3(place.xyz) + offset);
     float height = mix(heights.y, heights.x, detail);
     if (height < sea && waterLevel(upward) == datum) {
@@ -53,7 +61,8 @@ void main() {
 
     // A skirt is lit as the edge that it hangs from, so that it reads as ground.
     fromEye = top;
-    vec3 position = top - upward * drop;
+    // Parallel skirts lean under the neighbours on a curved planet, and close a slit from above. A low eye could get behind one.
+    vec3 position = top - (altitude > height + drop ? normalize(vec3(place.xyz)) : upward) * drop;
     float ahead = dot(position, forward);
     gl_Position = vec4(dot(position, right) / dot(right, right), dot(position, up) / dot(up, up), depthLine.x * ahead + depthLine.y, ahead);
 
