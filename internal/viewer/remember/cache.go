@@ -71,9 +71,10 @@ func New(storage Storage, budget int) *Cache {
 func (c *Cache) load(names []string) {
 	var groups []*group
 	var notes []string
+	tiles := 0
 	for _, name := range names {
 		if g, ok := parseName(name); ok {
-			groups = append(groups, g)
+			groups, tiles = append(groups, g), tiles+len(g.keys)
 		} else if strings.HasPrefix(name, notePrefix) {
 			notes = append(notes, name)
 		} else {
@@ -81,6 +82,10 @@ func (c *Cache) load(names []string) {
 			c.deletes = append(c.deletes, name)
 		}
 	}
+	// Growing the index step by step would take longer than filling it.
+	index := make(map[ID]*group, tiles+len(c.index))
+	maps.Copy(index, c.index)
+	c.index = index
 	slices.SortFunc(groups, compareAge)
 	for _, g := range groups {
 		c.adopt(g)
