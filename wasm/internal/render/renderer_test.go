@@ -16,6 +16,7 @@ import (
 	"github.com/terrella-viewer/terrella/lod"
 	"github.com/terrella-viewer/terrella/terrain"
 	"github.com/terrella-viewer/terrella/wasm/internal/browser"
+	"github.com/terrella-viewer/terrella/wasm/internal/render/shaders"
 )
 
 // These tests are run by package e2e, in a browser in which its habits.js counts what is on the GPU.
@@ -29,6 +30,9 @@ type viewer struct {
 	engine  *lod.Engine
 	canvas  picture.Canvas
 	now     time.Duration
+	// sun is the local time, and camera is turned by turn.
+	sun    float64
+	camera lod.Camera
 }
 
 func gpu() js.Value { return js.Global().Get("gpu") }
@@ -48,6 +52,7 @@ func newViewer(t *testing.T, seed uint64, preset terrain.Preset) *viewer {
 	}
 	manifest := v.planet.Manifest()
 	manifest.Look.Preset = preset
+	v.sun, v.camera = 10, lod.Camera{Lat: 10, Lon: 20, Alt: manifest.Radius / 20, Pitch: -35, Fov: 45}
 	const slots = 1000
 	v.engine = lod.NewPool(lod.Budget{Tiles: 2000, Chunks: slots}, v.NewChunks(new(meshing.Dispatcher), slots, false)).NewEngine(v.planet.Version(), manifest)
 	t.Cleanup(v.Close)
@@ -57,8 +62,8 @@ func newViewer(t *testing.T, seed uint64, preset terrain.Preset) *viewer {
 
 // turn settles on a heading.
 func (v *viewer) turn(heading float64) {
-	radius := v.planet.Manifest().Radius
-	v.engine.SetView(lod.View{Camera: lod.Camera{Lat: 10, Lon: 20, Alt: radius / 20, Heading: heading, Pitch: -35, Fov: 45}, Aspect: 1.5, Lines: 200})
+	v.camera.Heading = heading
+	v.engine.SetView(lod.View{Camera: v.camera, Aspect: 1.5, Lines: 200})
 	for settled := false; !settled; settled = v.engine.Settled() {
 		v.now += 100 * time.Millisecond
 		v.engine.Tick(v.now)
@@ -89,7 +94,7 @@ func nextTask() {
 // draw returns the pixels of a frame.
 func (v *viewer) draw() ([]byte, picture.Cost) {
 	defer nextTask()
-	scene := picture.Scene{Engine: v.engine, Width: v.canvas.Width, Sun: 10, Exaggeration: 1}
+	scene := picture.Scene{Engine: v.engine, Width: v.canvas.Width, Sun: v.sun, Exaggeration: 1}
 	scene.Planet, _ = v.engine.Shown()
 	_, scene.Frame = v.engine.Drawn()
 	cost, err := v.Draw(v.canvas, []picture.Scene{scene})
@@ -185,5 +190,36 @@ func TestATurnGivesThePicturesOfAFreshRenderer(t *testing.T) {
 	}
 	if split == 0 {
 		t.Error("the second buffer was never drawn from")
+	}
+}
+
+func TestThePlainSkyIsChosenOnlyWhereItLacksNothing(t *testing.T) {
+	v := newViewer(t, 1, terrain.EarthLike)
+	v.canvas.Quality = settings.Level{Lines: 200, PixelRatio: 1}
+	v.camera = lod.Camera{Lat: 10, Lon: 20, Alt: 100, Pitch: 10, Fov: 60}
+	v.turn(0)
+	v.draw()
+	name := v.look.For(shaders.PlainSky)
+	plain, err := v.programs.await(name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	chosen := 0
+	for _, v.sun = range []float64{0, 6.5, 8, 12} {
+		for heading := 0.0; heading < 360; heading += 90 {
+			v.turn(heading)
+			delete(v.programs.started, name)
+			whole := v.picture()
+			v.programs.started[name] = plain
+			if !bytes.Equal(whole, v.picture()) {
+				t.Errorf("at %v o'clock and heading %v, the sky lacks its sun or stars", v.sun, heading)
+			}
+			if v.views[0].passes[2].(*sky).program == plain {
+				chosen++
+			}
+		}
+	}
+	if chosen == 0 {
+		t.Error("the plain sky was never chosen")
 	}
 }
