@@ -41,7 +41,7 @@ run: build
 	bin/terrella serve --addr $(ADDR)
 
 # The tests of these mostly wait. They run beside the others, and only under the race detector, which hardly slows them.
-export WAITING := /(server|server/world|server/internal/.*|bucket|preview|fetch|doctor)$$
+export WAITING := /(server|server/world|server/internal/.*|bucket|preview|fetch)$$
 
 test detect-races: BROTLI = 2
 # With fewer collections, compiling takes a quarter less time.
