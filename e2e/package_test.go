@@ -137,10 +137,13 @@ func TestThePackageWorksPlainAndThroughEachBundler(t *testing.T) {
 		p.load(host + "/" + path)
 		p.settle().until("document.querySelector('button').checkVisibility()")
 		p.rest() // a view that is left at once starts no worker
-		for lon := 10; eval[int](p, "terrella.stats().chunksFromWorker") == 0; lon += 7 {
-			p.run("await terrella.flyTo({lat: 41, lon: %d}, {duration: 0})", lon)
-			p.settle()
-		}
+		eventually(t, func() error {
+			p.run("await terrella.flyTo({lat: 41, lon: terrella.getView().lon + 7}, {duration: 0})")
+			if eval[int](p.settle(), "terrella.stats().chunksFromWorker") == 0 {
+				return fmt.Errorf("%s: no worker took part", path)
+			}
+			return nil
+		})
 		if got := eval[bool](p, "performance.getEntriesByType('resource').some((entry) => entry.name.endsWith('.wasm'))"); got != fetchesProgram {
 			t.Errorf("%s fetches a program: %v", path, got)
 		}

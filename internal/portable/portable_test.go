@@ -30,7 +30,7 @@ func TestSelectionAndTheGeneratorHaveNoFusedMultiplyAdd(t *testing.T) {
 		t.Fatalf("%v\n%.2000s", err, assembly)
 	}
 	// These pick, morph, or judge when to traverse. None decides what a resting view draws.
-	exempt := regexp.MustCompile(`lod\.(\(\*ray\)|\(\*Frame\)\.Ray|\(\*Engine\)\.(Pick|Reach|trackMotion|movedEnough|moveRings|morph|describe|hangSkirts|gap\w+))|healpix\.PointFromVector`)
+	exempt := regexp.MustCompile(`lod\.(\(\*ray\)|\(\*Frame\)\.Ray|\(\*Engine\)\.(Pick|Reach|trackMotion|movedEnough|moveRings|morph|describe|hangSkirts|gapToFiner|gapToCoarser))|healpix\.PointFromVector`)
 	fused := regexp.MustCompile(`\(([^)]*)\)\s+FN?M(ADD|SUB)[DS]`)
 	var function string
 	for line := range strings.Lines(string(assembly)) {
